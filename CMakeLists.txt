@@ -1,0 +1,31 @@
+cmake_minimum_required(VERSION 3.25)
+project(gpuprim VERSION 0.1.0 LANGUAGES CXX
+        DESCRIPTION "Header-only CUDA reductions and element-wise primitives")
+
+option(GPUPRIM_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(GPUPRIM_BUILD_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
+option(GPUPRIM_BUILD_BENCHMARKS "Build the benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(GPUPRIM_INSTALL "Add the install rules" ${PROJECT_IS_TOP_LEVEL})
+
+add_library(gpuprim INTERFACE)
+add_library(gpuprim::gpuprim ALIAS gpuprim)
+target_include_directories(gpuprim INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+target_compile_features(gpuprim INTERFACE cuda_std_17)
+
+if(GPUPRIM_INSTALL)
+  include(cmake/install.cmake)
+endif()
+
+if(GPUPRIM_BUILD_TESTS OR GPUPRIM_BUILD_EXAMPLES OR GPUPRIM_BUILD_BENCHMARKS)
+  include(cmake/programs.cmake)
+  enable_testing()
+endif()
+if(GPUPRIM_BUILD_TESTS)
+  add_subdirectory(test)
+endif()
+if(GPUPRIM_BUILD_EXAMPLES)
+  add_subdirectory(examples)
+endif()
+if(GPUPRIM_BUILD_BENCHMARKS)
+  add_subdirectory(benchmark)
+endif()

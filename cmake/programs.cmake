@@ -1,0 +1,49 @@
+# How this repository builds its own programs: with nvcc, or for the CPU emulator.
+option(GPUPRIM_EMULATOR "Run kernels on the CPU emulator instead of a GPU" OFF)
+option(GPUPRIM_SANITIZE "Build the emulator's programs with ASan and UBSan" OFF)
+
+set(CMAKE_CXX_STANDARD 17)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CUDA_STANDARD 17)
+find_package(CUDAToolkit 12.4 REQUIRED)
+find_package(Threads REQUIRED)
+
+set(GPUPRIM_WARNINGS -Wall -Wextra -Wconversion -Wshadow)
+add_library(gpuprim_program INTERFACE)
+target_link_libraries(gpuprim_program INTERFACE gpuprim::gpuprim Threads::Threads)
+
+if(GPUPRIM_EMULATOR)
+  add_subdirectory(test/emulator)
+  target_compile_options(gpuprim_program INTERFACE ${GPUPRIM_WARNINGS})
+else()
+  if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
+    set(CMAKE_CUDA_ARCHITECTURES native)
+  endif()
+  enable_language(CUDA)
+  list(JOIN GPUPRIM_WARNINGS "," host_warnings)
+  target_compile_options(gpuprim_program INTERFACE
+    "$<$<COMPILE_LANGUAGE:CUDA>:--extended-lambda;-Xcompiler=${host_warnings}>")
+  target_link_libraries(gpuprim_program INTERFACE CUDA::cudart_static)
+endif()
+
+# Makes `target`, a program or library of .cu files, use gpuprim on the GPU or on the emulator.
+function(gpuprim_configure target)
+  if(GPUPRIM_EMULATOR)
+    get_target_property(sources ${target} SOURCES)
+    set_source_files_properties(${sources} PROPERTIES LANGUAGE CXX)
+    target_link_libraries(${target} PRIVATE gpuprim_emulator)
+  endif()
+  target_link_libraries(${target} PRIVATE gpuprim_program)
+endfunction()
+
+function(gpuprim_add_program name)
+  add_executable(${name} ${ARGN})
+  gpuprim_configure(${name})
+endfunction()
+
+# A program that cannot run here exits with 77, or says that it found no GPU.
+function(gpuprim_add_test name)
+  add_test(NAME ${name} COMMAND ${ARGN})
+  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 600
+    SKIP_REGULAR_EXPRESSION "cudaErrorNoDevice;cudaErrorInsufficientDriver")
+endfunction()

@@ -1,0 +1,40 @@
+// gpu::block_reduce, for use inside a kernel.
+#pragma once
+
+#include <gpuprim/collective/block.cuh>
+#include <gpuprim/collective/shared_tree.cuh>
+#include <gpuprim/warp.cuh>
+
+namespace gpu {
+
+enum class block_algorithm {
+  shared_memory,  // a tree in shared memory, with a barrier at each level
+  warp_unrolled,  // the same, with the levels inside a warp unrolled and free of block barriers
+  shuffle,        // shuffles within each warp, then among the warps; the fastest
+};
+
+// Reduces a block of any size and shape, and gives every thread the result. All threads of the
+// block must call it. It may be called again at once.
+template <block_algorithm Algorithm = block_algorithm::shuffle, class T, class Op>
+GPUPRIM_DEVICE result_t<T, Op> block_reduce(const accumulator<T, Op>& mine) {
+  const detail::team block = detail::this_block();
+  const auto& reducer = mine.reducer();
+  state_t<T, Op> state = mine.state();
+  if constexpr (Algorithm == block_algorithm::shared_memory) {
+    state = detail::tree_merge<detail::most_threads>(reducer, state, {block, block.rank, 1});
+  } else if constexpr (Algorithm == block_algorithm::warp_unrolled) {
+    state = detail::warp_unrolled_merge(reducer, state, block);
+  } else {
+    state = detail::block_merge<detail::warps::any>(reducer, state, block);
+  }
+  return detail::broadcast<result_t<T, Op>>(block, [&] { return reducer.finish(state); });
+}
+
+// One value per thread. Its index is the thread's linear id in the block.
+template <block_algorithm Algorithm = block_algorithm::shuffle, class T, class Op = op::sum,
+          detail::if_value<T> = 0>
+GPUPRIM_DEVICE result_t<T, Op> block_reduce(const T& value, const Op& op = {}) {
+  return block_reduce<Algorithm>(detail::one_per_thread(value, op));
+}
+
+}  // namespace gpu

@@ -1,0 +1,68 @@
+// gpu::accumulator: one thread's share of a reduction.
+#pragma once
+
+#include <gpuprim/core/operator.cuh>
+#include <gpuprim/core/thread.cuh>
+#include <gpuprim/op/sum.cuh>
+
+namespace gpu {
+
+// For a thread with several elements, or none. Pass it to warp_reduce, block_reduce or grid_reduce
+// in place of a value and an operator.
+template <class T, class Op = op::sum>
+class accumulator {
+ public:
+  GPUPRIM_DEVICE accumulator() : accumulator(Op{}) {}
+  GPUPRIM_DEVICE explicit accumulator(const Op& op)
+      : reducer_(detail::bind_to<T>(op)), state_(reducer_.identity()) {}
+
+  GPUPRIM_DEVICE void add(const T& x, std::int64_t index) {
+    detail::absorb_one(reducer_, state_, x, index);
+  }
+  // The index is this thread's linear id in the grid.
+  GPUPRIM_DEVICE void add(const T& x) { add(x, detail::thread_in_grid()); }
+
+  // The result over this thread's elements alone.
+  GPUPRIM_DEVICE result_t<T, Op> result() const { return reducer_.finish(state_); }
+
+  GPUPRIM_DEVICE const state_t<T, Op>& state() const { return state_; }
+  GPUPRIM_DEVICE const detail::bound_t<T, Op>& reducer() const { return reducer_; }
+
+ private:
+  detail::bound_t<T, Op> reducer_;
+  state_t<T, Op> state_;
+};
+
+namespace detail {
+
+// A block's single values, at most 1024, pass through a tree so shallow that a floating sum needs
+// no wider state.
+template <class T, class Op>
+inline constexpr bool is_plain_float_sum = std::is_same_v<Op, op::sum>&& is_float<T>;
+template <class T, class Op>
+using one_each_t = std::conditional_t<is_plain_float_sum<T, Op>, float_sum<T, total_t<T>>, Op>;
+
+template <class T, class Op>
+GPUPRIM_DEVICE accumulator<T, one_each_t<T, Op>> one_per_thread(const T& value,
+                                                                [[maybe_unused]] const Op& op) {
+  const auto chosen = [&] {
+    if constexpr (is_plain_float_sum<T, Op>) {
+      return one_each_t<T, Op>{};
+    } else {
+      return op;
+    }
+  };
+  accumulator<T, one_each_t<T, Op>> mine(chosen());
+  mine.add(value, this_block().rank);
+  return mine;
+}
+
+template <class T>
+inline constexpr bool is_accumulator = false;
+template <class T, class Op>
+inline constexpr bool is_accumulator<accumulator<T, Op>> = true;
+template <class T>
+using if_value = std::enable_if_t<!is_accumulator<T>, int>;
+
+}  // namespace detail
+}  // namespace gpu

@@ -1,0 +1,55 @@
+// Merges the states of a block's threads by shuffles.
+#pragma once
+
+#include <gpuprim/collective/warp.cuh>
+
+namespace gpu::detail {
+
+// The library's own blocks are whole warps, which spares their kernels the other case.
+enum class warps { whole, any };
+
+template <class State>
+struct warp_states {
+  batch<State, most_threads / warp_size> of_warp;
+};
+
+// Thread 0 gets the states merged in order. The block must meet at a barrier before it calls again.
+template <warps Warps, class R, class State>
+GPUPRIM_DEVICE State block_merge(const R& reducer, State state, team block) {
+  const int lane = lane_of(block.rank);
+  const int lanes = block.size - (block.rank - lane);
+  if (Warps == warps::whole || lanes >= warp_size) {
+    state = merge_lanes(reducer, state, {lane, warp_size}, all_lanes);
+  } else {
+    state = merge_lanes(reducer, state, {lane, lanes}, lane_mask(0, lanes));
+  }
+  if (block.size <= warp_size) return state;
+
+  auto& of_warp = shared<warp_states<State>>().of_warp;
+  if (lane == 0) of_warp[warp_of(block.rank)] = state;
+  sync_block();
+  if (block.rank < warp_size) {
+    const int count = warp_of(block.size + warp_size - 1);
+    state = lane < count ? of_warp[lane] : reducer.identity();
+    state = merge_lanes(reducer, state, {lane, compiles<merge_warp_t, R> ? warp_size : count},
+                        all_lanes);
+  }
+  return state;
+}
+
+template <class T>
+struct block_broadcast {
+  batch<T, 1> value;
+};
+
+// Every thread gets what make() gives thread 0.
+template <class T, class Make>
+GPUPRIM_DEVICE T broadcast(team block, const Make& make) {
+  T& value = shared<block_broadcast<T>>().value[0];
+  if (block.size <= warp_size) sync_block();  // a larger block has met one since the last read
+  if (block.rank == 0) value = make();
+  sync_block();
+  return value;
+}
+
+}  // namespace gpu::detail

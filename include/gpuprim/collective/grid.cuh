@@ -1,0 +1,121 @@
+// Merges the states of many blocks in one launch: each leaves its state in scratch, and the last
+// to arrive merges them all. No block waits for another, which might not be running yet.
+#pragma once
+
+#include <gpuprim/collective/block.cuh>
+#include <gpuprim/core/scratch.cuh>
+
+namespace gpu::detail {
+
+// Called by one thread for each of `parts` arrivals, after its writes. True for the last, which
+// sees the writes of all. The counter is then zero again.
+GPUPRIM_DEVICE bool arrives_last(std::uint32_t* counter, int parts) {
+  const auto last = static_cast<std::uint32_t>(parts - 1);
+  return draw_ticket(counter, last) == last;
+}
+
+// The same for a block, after the writes of thread 0 or of any thread before a barrier.
+GPUPRIM_DEVICE bool block_arrives_last(std::uint32_t* counter, int parts, team block) {
+  return sync_block_any(block.rank == 0 && arrives_last(counter, parts));
+}
+
+// Tells the pool that a job has read the last of its scratch.
+GPUPRIM_DEVICE void post_receipt(const workspace_ref& scratch) {
+  if (scratch.receipts != nullptr) atomic_add(scratch.receipts, 1U);
+}
+
+// Merges this thread's run of partial(0) ... partial(count - 1). Runs follow the threads' ranks.
+template <class R, class Partial>
+GPUPRIM_DEVICE identity_t<R> merge_share(const R& reducer, int count, team threads,
+                                         const Partial& partial) {
+  using state = identity_t<R>;
+  constexpr int at_once = sizeof(state) <= 32 ? 4 : 1;  // loads in flight
+  const int share = divide_up(count, threads.size);
+  const int end = lesser(count, (threads.rank + 1) * share);
+  state merged = reducer.identity();
+  GPUPRIM_NO_UNROLL
+  for (int first = threads.rank * share; first < end; first += at_once) {
+    const auto states =
+        batch_of<state, at_once>([&](int k) { return partial(lesser(first + k, end - 1)); });
+    GPUPRIM_UNROLL
+    for (int k = 0; k < at_once; ++k) {
+      if (first + k < end) merged = reducer.merge(merged, states[k]);
+    }
+  }
+  return merged;
+}
+
+// Where the blocks that share one job meet.
+template <class State>
+struct meeting {
+  team blocks;
+  std::uint32_t* counter;
+  State* partials;  // one per block
+};
+
+// A job of one block has no scratch, and never looks at it.
+template <class State>
+GPUPRIM_DEVICE meeting<State> meeting_in(const workspace_ref& scratch, team blocks,
+                                         int first_counter = 0, int first_partial = 0) {
+  const bool alone = blocks.size == 1;
+  return {blocks, scratch.counters() + (alone ? 0 : first_counter),
+          scratch.partials<State>() + (alone ? 0 : first_partial)};
+}
+
+// Exactly one thread of the job's blocks gets true, and the states of all merged in order.
+template <warps Warps, class R, class State>
+GPUPRIM_DEVICE bool grid_merge(const R& reducer, State& state, team block,
+                               const meeting<State>& job) {
+  state = block_merge<Warps>(reducer, state, block);
+  if (job.blocks.size > 1) {
+    if (block.rank == 0) job.partials[job.blocks.rank] = state;
+    if (!block_arrives_last(job.counter, job.blocks.size, block)) return false;
+    state = merge_share(reducer, job.blocks.size, block, [&](int k) { return job.partials[k]; });
+    state = block_merge<Warps>(reducer, state, block);
+  }
+  return block.rank == 0;
+}
+
+// Words of zeroed counters that one job needs: a ticket, and a tally if there is a block state.
+template <class R>
+GPUPRIM_HOST_DEVICE constexpr int counters_per_job() {
+  if constexpr (has_block_state<R>) {
+    return 2 + 2 * R::block_state::tally_size;
+  } else {
+    return 1;
+  }
+}
+
+template <int Size>
+struct block_tally {
+  std::int64_t entry[static_cast<std::size_t>(Size)];
+};
+
+// grid_merge for a block state. Tallies merge by integer addition, in any order, so the blocks add
+// theirs straight to the words after the ticket. Returns null to all threads but one.
+template <class BlockState>
+GPUPRIM_DEVICE const std::int64_t* grid_tally(BlockState& state, team block, team blocks,
+                                              std::uint32_t* counters) {
+  std::int64_t* tally = shared<block_tally<BlockState::tally_size>>().entry;
+  const auto total = [counters](int k) {
+    return reinterpret_cast<std::uint64_t*>(counters) + 1 + k;
+  };
+  state.close(block, [&](int k, std::int64_t entry) {
+    if (blocks.size == 1) {
+      tally[k] = entry;
+    } else if (entry != 0) {
+      atomic_add(total(k), static_cast<std::uint64_t>(entry));
+    }
+  });
+  sync_block();
+  if (blocks.size > 1) {
+    if (!block_arrives_last(counters, blocks.size, block)) return nullptr;
+    for (int k = block.rank; k < BlockState::tally_size; k += block.size) {
+      tally[k] = static_cast<std::int64_t>(atomic_exchange(total(k), 0));
+    }
+    sync_block();
+  }
+  return block.rank == 0 ? tally : nullptr;
+}
+
+}  // namespace gpu::detail

@@ -1,0 +1,136 @@
+// What the library knows about the built-in element types.
+#pragma once
+
+#include <gpuprim/core/utility.cuh>
+
+#include <cuda_bf16.h>
+#include <cuda_fp16.h>
+
+#include <cmath>
+
+namespace gpu::detail {
+
+template <class T>
+inline constexpr bool is_short_float =
+    std::is_same_v<T, __half> || std::is_same_v<T, __nv_bfloat16>;
+template <class T>
+inline constexpr bool is_float =
+    is_short_float<T> || std::is_same_v<T, float> || std::is_same_v<T, double>;
+template <class T>
+inline constexpr bool is_integer = std::is_integral_v<T> && sizeof(T) <= 8;
+template <class T>
+inline constexpr bool is_real = is_integer<T> || is_float<T>;
+
+// Recognised by shape, which spares every user the <cuda/std/complex> header.
+template <class T>
+using complex_part_t = std::enable_if_t<is_float<typename T::value_type>,
+                                        bare_t<decltype(std::declval<const T&>().imag())>>;
+template <class T>
+inline constexpr bool is_complex = compiles<complex_part_t, T>;
+template <class T>
+inline constexpr bool is_number = is_real<T> || is_complex<T>;
+
+// The type of a sum or product.
+template <class T>
+using wide_integer_t =
+    std::conditional_t<std::is_signed_v<T> || std::is_same_v<T, bool>, std::int64_t, std::uint64_t>;
+template <class T>
+using total_t = std::conditional_t<is_integer<T>, wide_integer_t<T>,
+                                   std::conditional_t<is_short_float<T>, float, T>>;
+
+// The type of a statistic.
+template <class T>
+using real_t = std::conditional_t<is_float<T> && sizeof(T) <= 4, float, double>;
+
+// Short floats become float; anything else stays. PyTorch builds turn off the implicit conversions.
+template <class T>
+GPUPRIM_DEVICE T promoted(T x) {
+  return x;
+}
+GPUPRIM_DEVICE float promoted(__half x) { return __half2float(x); }
+GPUPRIM_DEVICE float promoted(__nv_bfloat16 x) {
+  return from_bytes_of<float>(std::uint32_t{from_bytes_of<std::uint16_t>(x)} << 16U);
+}
+
+template <class To, class From>
+GPUPRIM_DEVICE To convert(const From& x) {
+  if constexpr (std::is_same_v<To, From>) {
+    return x;
+  } else if constexpr (is_short_float<From>) {
+    return convert<To>(promoted(x));
+  } else if constexpr (std::is_same_v<To, __half>) {
+    return sizeof(From) > 4 ? __double2half(static_cast<double>(x))
+                            : __float2half(static_cast<float>(x));
+  } else if constexpr (std::is_same_v<To, __nv_bfloat16>) {
+    return sizeof(From) > 4 ? __double2bfloat16(static_cast<double>(x))
+                            : __float2bfloat16(static_cast<float>(x));
+  } else {
+    return static_cast<To>(x);
+  }
+}
+
+template <std::size_t Bytes>
+using unsigned_of_size = std::conditional_t<
+    Bytes == 1, std::uint8_t,
+    std::conditional_t<Bytes == 2, std::uint16_t,
+                       std::conditional_t<Bytes == 4, std::uint32_t, std::uint64_t>>>;
+
+// The smallest register that holds a T.
+template <class T>
+using register_t = std::conditional_t<sizeof(T) <= 4, std::uint32_t, std::uint64_t>;
+
+template <class T>
+GPUPRIM_HOST_DEVICE register_t<T> bits_of(T x) {
+  return from_bytes_of<unsigned_of_size<sizeof(T)>>(x);
+}
+template <class T>
+GPUPRIM_HOST_DEVICE T from_bits(register_t<T> bits) {
+  return from_bytes_of<T>(static_cast<unsigned_of_size<sizeof(T)>>(bits));
+}
+
+// The fields of a floating type. Code that works on them is immune to --use_fast_math.
+template <class T>
+struct float_format {
+  using bits = register_t<T>;
+  static constexpr int fraction_bits = std::is_same_v<T, double>   ? 52
+                                       : std::is_same_v<T, float>  ? 23
+                                       : std::is_same_v<T, __half> ? 10
+                                                                   : 7;
+  static constexpr int exponent_bits = 8 * size_of<T> - 1 - fraction_bits;
+  static constexpr int top_exponent = (1 << exponent_bits) - 1;
+  static constexpr int bias = top_exponent / 2;
+  static constexpr bits sign = bits{1} << (8 * size_of<T> - 1);
+  static constexpr bits fraction = (bits{1} << fraction_bits) - 1;
+  static constexpr bits infinity = bits{top_exponent} << fraction_bits;
+  static constexpr bits quiet_nan = infinity | (bits{1} << (fraction_bits - 1));
+};
+
+template <class T>
+GPUPRIM_HOST_DEVICE T infinity() {
+  return from_bits<T>(float_format<T>::infinity);
+}
+template <class T>
+GPUPRIM_HOST_DEVICE T not_a_number() {
+  return from_bits<T>(float_format<T>::quiet_nan);
+}
+template <class T>
+GPUPRIM_HOST_DEVICE register_t<T> magnitude_bits(T x) {
+  return bits_of(x) & (float_format<T>::sign - 1);
+}
+template <class T>
+GPUPRIM_DEVICE bool is_finite(T x) {
+  return std::fabs(x) < infinity<T>();
+}
+
+template <class T>
+GPUPRIM_DEVICE bool is_nan([[maybe_unused]] const T& x) {
+  if constexpr (is_float<T>) {
+    return magnitude_bits(x) > float_format<T>::infinity;
+  } else if constexpr (is_complex<T>) {
+    return is_nan(x.real()) || is_nan(x.imag());
+  } else {
+    return false;
+  }
+}
+
+}  // namespace gpu::detail

@@ -1,0 +1,193 @@
+// The operator interface. An operator for elements of type T has
+//
+//   State  identity() const;
+//   void   absorb(State& state, T x, std::int64_t index) const;
+//   State  merge(State left, State right) const;
+//   Result finish(State state) const;
+//
+// One that serves many types has `template <class T> Bound bind() const` instead, which returns
+// such an operator. docs/operators.md describes the optional members.
+#pragma once
+
+#include <gpuprim/core/tuple.cuh>
+
+namespace gpu {
+namespace detail {
+
+template <class Op, class T>
+using bind_result_t = decltype(std::declval<const Op&>().template bind<T>());
+template <class Op>
+using identity_t = bare_t<decltype(std::declval<const Op&>().identity())>;
+template <class Op>
+using finish_t = bare_t<decltype(std::declval<const Op&>().finish(std::declval<identity_t<Op>>()))>;
+template <class Op>
+using merge_t = decltype(std::declval<const Op&>().merge(std::declval<identity_t<Op>>(),
+                                                         std::declval<identity_t<Op>>()));
+template <class Op, class... Ts>
+using absorb_t = decltype(std::declval<const Op&>().absorb(
+    std::declval<identity_t<Op>&>(), std::declval<const Ts&>()..., std::int64_t{}));
+
+template <class Op, class T>
+inline constexpr bool absorbs_members = false;
+template <class Op, class... Ts>
+inline constexpr bool absorbs_members<Op, zipped<Ts...>> = compiles<absorb_t, Op, Ts...>;
+
+template <class Op, class T>
+inline constexpr bool is_operator_for = compiles<merge_t, Op>&& compiles<finish_t, Op> &&
+                                        (compiles<absorb_t, Op, T> || absorbs_members<Op, T>);
+
+// Stands in after a failed static_assert, so that its sentence is the only error.
+struct rejected_operator {
+  template <class State, class T>
+  GPUPRIM_DEVICE void absorb(State&, const T&, std::int64_t) const {}
+  GPUPRIM_DEVICE int identity() const { return 0; }
+  GPUPRIM_DEVICE int merge(int, int) const { return 0; }
+  GPUPRIM_DEVICE int finish(int) const { return 0; }
+};
+template <class Op>
+inline constexpr bool is_rejected = std::is_base_of_v<rejected_operator, Op>;
+
+template <class Op, class T, class = void>
+struct binding {
+  static constexpr bool valid = is_operator_for<Op, T>;
+  static_assert(valid,
+                "gpuprim: this is not an operator for these elements; pass one from gpu::op, wrap "
+                "a binary function in gpu::op::fold(identity, f), or give your type identity(), "
+                "absorb(state, x, index), merge(left, right) and finish(state).");
+  using type = std::conditional_t<valid, Op, rejected_operator>;
+};
+template <class Op, class T>
+struct binding<Op, T, std::void_t<bind_result_t<Op, T>>> {
+  using type = bind_result_t<Op, T>;
+};
+
+// Op, made specific to elements of type T. The layers below call such an operator a reducer.
+template <class T, class Op>
+using bound_t = typename binding<bare_t<Op>, bare_t<T>>::type;
+
+template <class T, class Op>
+GPUPRIM_HOST_DEVICE bound_t<T, Op> bind_to([[maybe_unused]] const Op& op) {
+  static_assert(std::is_trivially_copyable_v<identity_t<bound_t<T, Op>>>,
+                "gpuprim: an operator's state must be trivially copyable.");
+  if constexpr (compiles<bind_result_t, Op, T>) {
+    return op.template bind<T>();
+  } else if constexpr (is_rejected<bound_t<T, Op>>) {
+    return {};
+  } else {
+    return op;
+  }
+}
+
+// The base of a built-in operator. Rule<T> names its reducer, and asserts that T makes sense.
+template <template <class> class Rule>
+struct built_in {
+  template <class T>
+  GPUPRIM_HOST_DEVICE typename Rule<T>::type bind() const {
+    return {};
+  }
+};
+template <bool Accepted, class Reducer>
+using accept_if = std::conditional_t<Accepted, Reducer, rejected_operator>;
+
+// An operator whose reducer is Adaptor<the reducer of Op>.
+template <template <class> class Adaptor, class Op>
+struct adapted_operator {
+  Op inner;
+
+  template <class T>
+  GPUPRIM_HOST_DEVICE Adaptor<bound_t<T, Op>> bind() const {
+    return {bind_to<T>(inner)};
+  }
+};
+
+// The base of a built-in reducer that cares for neither order nor indices.
+struct orderless {
+  static constexpr bool commutative = true;
+  static constexpr bool uses_index = false;
+  static constexpr bool coherent_loads = true;
+};
+
+// ---- Optional flags, each with the default that is always right
+
+template <class R, class = void>
+inline constexpr bool is_commutative = false;
+template <class R>
+inline constexpr bool is_commutative<R, std::enable_if_t<R::commutative>> = true;
+
+template <class R, class = void>
+inline constexpr bool uses_index = true;
+template <class R>
+inline constexpr bool uses_index<R, std::enable_if_t<!R::uses_index>> = false;
+
+// Whether the code is known to be free of non-coherent loads, so its launch may overlap another.
+template <class R, class = void>
+inline constexpr bool has_coherent_loads = false;
+template <class R>
+inline constexpr bool has_coherent_loads<R, std::enable_if_t<R::coherent_loads>> = true;
+
+// ---- Optional hooks
+
+template <class R, class State, class Batch, class Indices>
+using absorb_batch_t = decltype(std::declval<const R&>().absorb_batch(
+    std::declval<State&>(), std::declval<const Batch&>(), std::declval<const Indices&>()));
+template <class R>
+using merge_warp_t = decltype(std::declval<const R&>().merge_warp(std::declval<identity_t<R>>()));
+
+// A state too large for registers may be kept once per block, in shared memory.
+template <class R>
+using block_state_t = typename R::block_state;
+template <class R>
+inline constexpr bool has_block_state = compiles<block_state_t, R>;
+
+template <class R, class State, class... Ts, std::size_t... Index>
+GPUPRIM_DEVICE void absorb_members(const R& reducer, State& state, const zipped<Ts...>& xs,
+                                   std::int64_t index, std::index_sequence<Index...>) {
+  reducer.absorb(state, gpu::get<Index>(xs)..., index);
+}
+
+template <class R, class State, class T>
+GPUPRIM_DEVICE void absorb_one(const R& reducer, State& state, const T& x, std::int64_t index) {
+  reducer.absorb(state, x, index);
+}
+template <class R, class State, class... Ts>
+GPUPRIM_DEVICE void absorb_one(const R& reducer, State& state, const zipped<Ts...>& xs,
+                               std::int64_t index) {
+  if constexpr (compiles<absorb_t, R, zipped<Ts...>>) {
+    reducer.absorb(state, xs, index);
+  } else {
+    absorb_members(reducer, state, xs, index, std::index_sequence_for<Ts...>{});
+  }
+}
+
+// xs[k] has the index index_of(k), which ascends with k.
+template <class R, class State, class T, int N, class Indices>
+GPUPRIM_DEVICE void absorb_many(const R& reducer, State& state, const batch<T, N>& xs,
+                                const Indices& index_of) {
+  if constexpr (N > 1 && compiles<absorb_batch_t, R, State, batch<T, N>, Indices>) {
+    reducer.absorb_batch(state, xs, index_of);
+  } else {
+    GPUPRIM_UNROLL
+    for (int k = 0; k < N; ++k) absorb_one(reducer, state, xs[k], index_of(k));
+  }
+}
+
+// For a batch hook's rare way out: calls visit(x, k) in a loop that stays small. The loop indexes
+// a copy, which leaves the common path's batch in registers.
+template <class T, int N, class Visit>
+GPUPRIM_DEVICE void for_each_slowly(const batch<T, N>& xs, const Visit& visit) {
+  const batch<T, N> copy = batch_of<T, N>([&](int k) { return xs[k]; });
+  GPUPRIM_NO_UNROLL
+  for (int k = 0; k < N; ++k) visit(copy[k], k);
+}
+
+}  // namespace detail
+
+using detail::batch;
+
+// What Op carries while it reduces elements of type T, and what it finally gives.
+template <class T, class Op>
+using state_t = detail::identity_t<detail::bound_t<T, Op>>;
+template <class T, class Op>
+using result_t = detail::finish_t<detail::bound_t<T, Op>>;
+
+}  // namespace gpu

@@ -1,0 +1,113 @@
+// A trivially copyable tuple, which cuda::std::tuple is not in CUDA 12.4.
+#pragma once
+
+#include <gpuprim/core/utility.cuh>
+
+namespace gpu {
+namespace detail {
+
+template <std::size_t Index, class T>
+struct tuple_leaf {
+  T value;
+};
+
+template <std::size_t Index, class T>
+GPUPRIM_HOST_DEVICE T& leaf_at(tuple_leaf<Index, T>& leaf) {
+  return leaf.value;
+}
+template <std::size_t Index, class T>
+GPUPRIM_HOST_DEVICE const T& leaf_at(const tuple_leaf<Index, T>& leaf) {
+  return leaf.value;
+}
+template <std::size_t Index, class T>
+type_is<T> leaf_type(const tuple_leaf<Index, T>&);
+
+template <class Indices, class... Ts>
+struct tuple_leaves;
+template <std::size_t... Index, class... Ts>
+struct tuple_leaves<std::index_sequence<Index...>, Ts...> : tuple_leaf<Index, Ts>... {
+  tuple_leaves() = default;
+  GPUPRIM_HOST_DEVICE explicit tuple_leaves(const Ts&... values)
+      : tuple_leaf<Index, Ts>{values}... {}
+};
+
+}  // namespace detail
+
+// What `fuse` returns. Read it with structured bindings or gpu::get.
+template <class... Ts>
+struct tuple : detail::tuple_leaves<std::index_sequence_for<Ts...>, Ts...> {
+  using leaves = detail::tuple_leaves<std::index_sequence_for<Ts...>, Ts...>;
+  using leaves::leaves;
+};
+
+// One element of a `zip`. Functions receive its members as separate arguments.
+template <class... Ts>
+struct zipped : tuple<Ts...> {
+  using tuple<Ts...>::tuple;
+};
+
+template <std::size_t Index, class Tuple>
+using tuple_element_t = typename decltype(detail::leaf_type<Index>(std::declval<Tuple>()))::type;
+
+template <std::size_t Index, class... Ts>
+GPUPRIM_HOST_DEVICE tuple_element_t<Index, tuple<Ts...>>& get(tuple<Ts...>& values) {
+  return detail::leaf_at<Index>(values);
+}
+template <std::size_t Index, class... Ts>
+GPUPRIM_HOST_DEVICE const tuple_element_t<Index, tuple<Ts...>>& get(const tuple<Ts...>& values) {
+  return detail::leaf_at<Index>(values);
+}
+template <std::size_t Index, class... Ts>
+GPUPRIM_HOST_DEVICE tuple_element_t<Index, tuple<Ts...>>&& get(tuple<Ts...>&& values) {
+  return static_cast<tuple_element_t<Index, tuple<Ts...>>&&>(detail::leaf_at<Index>(values));
+}
+
+namespace detail {
+
+template <class T>
+inline constexpr bool is_zipped = false;
+template <class... Ts>
+inline constexpr bool is_zipped<zipped<Ts...>> = true;
+
+template <class F, class T>
+struct call_result {
+  template <class G = F>
+  using type = returned_t<G, T>;
+};
+template <class F, class... Ts>
+struct call_result<F, zipped<Ts...>> {
+  template <class G = F>
+  using type = returned_t<G, Ts...>;
+};
+
+// What F returns for an element, and whether it takes one at all.
+template <class F, class T>
+using call_result_t = bare_t<typename call_result<F, T>::template type<F>>;
+template <class F, class T>
+inline constexpr bool takes_element = compiles<call_result_t, F, T>;
+
+// Calls f(x), or f(a, b, ...) for an element of a zip, and converts the answer to Result.
+template <class Result, class F, class T>
+GPUPRIM_DEVICE Result call_on(const F& f, const T& x) {
+  return static_cast<Result>(f(x));
+}
+template <class Result, class F, class... Ts, std::size_t... Index>
+GPUPRIM_DEVICE Result call_on_members(const F& f, const tuple<Ts...>& xs,
+                                      std::index_sequence<Index...>) {
+  return static_cast<Result>(f(gpu::get<Index>(xs)...));
+}
+template <class Result, class F, class... Ts>
+GPUPRIM_DEVICE Result call_on(const F& f, const zipped<Ts...>& xs) {
+  return call_on_members<Result>(f, xs, std::index_sequence_for<Ts...>{});
+}
+
+}  // namespace detail
+}  // namespace gpu
+
+template <class... Ts>
+struct std::tuple_size<gpu::tuple<Ts...>> : std::integral_constant<std::size_t, sizeof...(Ts)> {};
+
+template <std::size_t Index, class... Ts>
+struct std::tuple_element<Index, gpu::tuple<Ts...>> {
+  using type = gpu::tuple_element_t<Index, gpu::tuple<Ts...>>;
+};

@@ -1,0 +1,129 @@
+// Small tools that work on both host and device.
+#pragma once
+
+#include <gpuprim/platform/config.cuh>
+
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <type_traits>
+#include <utility>
+
+namespace gpu::detail {
+
+template <class T>
+using bare_t = std::remove_cv_t<std::remove_reference_t<T>>;
+
+template <class T>
+struct type_is {
+  using type = T;
+};
+
+template <class Void, template <class...> class Expression, class... Ts>
+inline constexpr bool detect = false;
+template <template <class...> class Expression, class... Ts>
+inline constexpr bool detect<std::void_t<Expression<Ts...>>, Expression, Ts...> = true;
+
+// Whether Expression<Ts...> is well formed.
+template <template <class...> class Expression, class... Ts>
+inline constexpr bool compiles = detect<void, Expression, Ts...>;
+
+// Not named min and max, which some programs define as macros.
+template <class T>
+GPUPRIM_HOST_DEVICE constexpr T lesser(T a, typename type_is<T>::type b) {
+  return b < a ? b : a;
+}
+template <class T>
+GPUPRIM_HOST_DEVICE constexpr T greater(T a, typename type_is<T>::type b) {
+  return a < b ? b : a;
+}
+template <class T>
+GPUPRIM_HOST_DEVICE constexpr T clamped(T x, typename type_is<T>::type low,
+                                        typename type_is<T>::type high) {
+  return lesser(greater(x, low), high);
+}
+template <class T>
+GPUPRIM_HOST_DEVICE constexpr T divide_up(T x, typename type_is<T>::type by) {
+  return (x + by - 1) / by;
+}
+template <class T>
+GPUPRIM_HOST_DEVICE constexpr T round_up(T x, typename type_is<T>::type multiple) {
+  return divide_up(x, multiple) * multiple;
+}
+template <class T>
+GPUPRIM_HOST_DEVICE constexpr T power_of_two_above(T x) {
+  T power = 1;
+  while (power < x) power *= 2;
+  return power;
+}
+
+template <class T>
+inline constexpr int size_of = static_cast<int>(sizeof(T));
+
+// N values in registers, uninitialised; T needs no default constructor.
+template <class T, int N>
+struct batch {
+  union {
+    T items[static_cast<std::size_t>(N)];
+  };
+  GPUPRIM_HOST_DEVICE batch() {}  // NOLINT(modernize-use-equals-default): that would be deleted
+  GPUPRIM_HOST_DEVICE T& operator[](int k) { return items[k]; }
+  GPUPRIM_HOST_DEVICE const T& operator[](int k) const { return items[k]; }
+};
+
+// item(0) ... item(N - 1).
+template <class T, int N, class Item>
+GPUPRIM_DEVICE batch<T, N> batch_of(const Item& item) {
+  batch<T, N> xs;
+  GPUPRIM_UNROLL
+  for (int k = 0; k < N; ++k) xs[k] = item(k);
+  return xs;
+}
+
+// The first sizeof(To) bytes of `from`, or all of them followed by unspecified ones.
+template <class To, class From>
+GPUPRIM_HOST_DEVICE To from_bytes_of(const From& from) {
+  batch<To, 1> to;
+  memcpy(static_cast<void*>(&to), &from, sizeof(To) < sizeof(From) ? sizeof(To) : sizeof(From));
+  return to[0];
+}
+
+template <class T>
+inline constexpr int word_count = (size_of<T> + 3) / 4;
+
+// Any value as 32-bit words, the unit that shuffles and mailboxes carry.
+template <class T>
+struct words_of {
+  std::uint32_t word[static_cast<std::size_t>(word_count<T>)] = {};
+
+  words_of() = default;
+  GPUPRIM_HOST_DEVICE explicit words_of(const T& value) { memcpy(word, &value, sizeof(T)); }
+  GPUPRIM_HOST_DEVICE T value() const { return from_bytes_of<T>(word); }
+};
+
+// Joins term(First) ... term(First + N - 1) as a balanced tree: short chains of dependent
+// instructions, and a rounding error that grows with log N.
+template <int N, int First = 0, class Term, class Join>
+GPUPRIM_DEVICE auto tree(const Term& term, const Join& join) -> decltype(term(0)) {
+  if constexpr (N == 1) {
+    return term(First);
+  } else {
+    return join(tree<N / 2, First>(term, join), tree<N - N / 2, First + N / 2>(term, join));
+  }
+}
+
+struct plus {
+  template <class T>
+  GPUPRIM_DEVICE T operator()(const T& a, const T& b) const {
+    return a + b;
+  }
+};
+
+struct larger {
+  template <class T>
+  GPUPRIM_DEVICE T operator()(const T& a, const T& b) const {
+    return greater(a, b);
+  }
+};
+
+}  // namespace gpu::detail

@@ -1,0 +1,86 @@
+// gpu::transform and gpu::add. Both only enqueue work, and `out` may be exactly one of the inputs.
+#pragma once
+
+#include <gpuprim/engine/transform.cuh>
+
+namespace gpu {
+namespace detail {
+
+// Integers wrap, and short floats are added as floats.
+struct add_elements {
+  static constexpr bool coherent_loads = true;
+
+  template <class A, class B,
+            class Sum = decltype(promoted(std::declval<A>()) + promoted(std::declval<B>()))>
+  GPUPRIM_DEVICE Sum operator()(const A& a, const B& b) const {
+    if constexpr (is_integer<Sum>) {
+      using wrapping = std::make_unsigned_t<Sum>;
+      return static_cast<Sum>(static_cast<wrapping>(a) + static_cast<wrapping>(b));
+    } else if constexpr (is_float<Sum>) {
+      return convert<Sum>(a) + convert<Sum>(b);
+    } else {
+      return a + b;
+    }
+  }
+};
+
+template <class Out>
+using writable_t = std::enable_if_t<!std::is_const_v<item_t<Out>>>;
+
+template <class T, class Out, class F>
+constexpr bool can_transform() {
+  constexpr bool writable = is_sink<bare_t<Out>> || compiles<writable_t, Out>;
+  static_assert(writable,
+                "gpuprim: out must be a writable gpu::span, a container with data() and size(), or "
+                "a gpu::sink.");
+  static_assert(takes_element<F, T>,
+                "gpuprim: the function of a transform must take one element, or one argument for "
+                "each span of a zip.");
+  return writable && takes_element<F, T>;
+}
+
+}  // namespace detail
+
+GPUPRIM_PER_BUILD_NAMESPACE {
+  namespace engine {
+
+  template <class Input, class Output>
+  void admit_transform(const runtime::call& call, Input& in, detail::argument_name in_name,
+                       Output& out, detail::argument_name out_name) {
+    call.require_size(out.size, in.size, out_name, "one for each element of the input");
+    call.admit(in, in_name);
+    call.admit(out, out_name);
+    call.require_apart(in, out, in_name, detail::in_place::allowed);
+  }
+
+  template <class Input, class Out, class F>
+  void checked_transform(const char* name, Input in, const char* in_name, Out& out, const F& f,
+                         stream_ref stream) {
+    if constexpr (detail::can_transform<typename Input::value_type, Out, F>()) {
+      GPUPRIM_NVTX_RANGE(name);
+      auto output = detail::as_output(out);
+      const runtime::call call(name, stream);
+      admit_transform(call, in, in_name, output, "out");
+      engine::transform(call, in, output, f);
+    }
+  }
+
+  }  // namespace engine
+
+  // out[i] = f(in[i]), converted to the type of out. For a zip, f gets one argument per span.
+  template <class T = void, class In = span<const T>, class Out = span<T>, class F>
+  void transform(const In& in, Out&& out, const F& f, stream_ref stream = {}) {
+    engine::checked_transform("gpu::transform", detail::describe_input<T>(in), "in", out, f,
+                              stream);
+  }
+
+  // out[i] = a[i] + b[i], converted to the type of out.
+  template <class T = void, class A = span<const T>, class B = span<const T>, class Out = span<T>>
+  void add(const A& a, const B& b, Out&& out, stream_ref stream = {}) {
+    engine::checked_transform("gpu::add",
+                              detail::describe_input<T>(detail::zip_for("gpu::add", a, b)),
+                              "a or b", out, detail::add_elements{}, stream);
+  }
+
+}  // namespace GPUPRIM_PER_BUILD_NAMESPACE
+}  // namespace gpu

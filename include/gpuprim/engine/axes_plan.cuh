@@ -1,0 +1,153 @@
+// Maps a reduction over axes onto threads. Pure host code.
+#pragma once
+
+#include <gpuprim/engine/axes_layout.cuh>
+#include <gpuprim/engine/limits.cuh>
+
+namespace gpu::detail {
+
+// How many blocks share each of `jobs` jobs, when a job is worth at most `useful` of them.
+inline std::int64_t blocks_per_job(std::int64_t jobs, std::int64_t useful, std::int64_t most_blocks,
+                                   device_shape device) {
+  const std::int64_t resident = resident_blocks(device);
+  std::int64_t parts = lesser(resident / jobs, useful);
+  // One wave of blocks is best if it nearly fills the GPU. Otherwise many short waves keep the
+  // last, partly empty one from mattering.
+  if (parts < useful && 4 * jobs * parts < 3 * resident) {
+    parts = greater(parts, lesser(divide_up(8 * resident, jobs), useful / 4));
+  }
+  return greater(lesser(parts, most_blocks / jobs), 1);
+}
+
+// ---- Rows: the reduced elements lie in contiguous runs
+
+struct rows_plan {
+  axes_layout layout;
+  std::int64_t jobs;
+  std::int64_t length;  // elements to a job
+  int run_lanes;        // lanes that read one run together
+  int job_threads;      // threads of a block on one job: up to a warp, or all of them
+  int job_blocks;       // blocks on one job
+  std::int64_t piece;   // elements of a job for each team of run_lanes
+  int rounds;           // groups of jobs that a warp takes one after another
+  bool prefetch;
+  std::int64_t blocks;
+  std::size_t scratch_bytes;
+};
+
+inline bool suits_rows(const axes_layout& layout) { return layout.reduced.loop[0].stride == 1; }
+
+inline rows_plan plan_rows(const axes_layout& layout, work_traits work, device_shape device) {
+  rows_plan plan{};
+  plan.layout = layout;
+  plan.jobs = layout.kept.volume();
+  const std::int64_t length = plan.length = layout.reduced.volume();
+  const std::int64_t run = layout.reduced.loop[0].extent;
+  const auto lanes_for = [](std::int64_t batches) {
+    return power_of_two_above(static_cast<int>(lesser(batches, warp_size)));
+  };
+  // A batch for each lane. Up to a quarter more is cheaper than twice the lanes, half idle.
+  plan.run_lanes = lanes_for(divide_up(4 * run, 5 * work.batch));
+  const std::int64_t useful_threads =
+      run == length ? divide_up(run, work.batch)
+                    : length / run * greater(run / work.batch, plan.run_lanes);
+
+  // A warp takes a whole job if that is short, or if there are jobs enough to fill the GPU.
+  const bool many_jobs = plan.jobs >= 2 * block_warps * resident_blocks(device);
+  if (useful_threads <= (many_jobs ? 2 * block_threads : block_threads / 2)) {
+    plan.job_threads = run == length
+                           ? plan.run_lanes
+                           : greater(plan.run_lanes, lanes_for(divide_up(length, work.batch)));
+    plan.job_blocks = 1;
+  } else {
+    plan.job_threads = block_threads;
+    plan.job_blocks = static_cast<int>(blocks_per_job(
+        plan.jobs, divide_up(useful_threads, block_threads), work.most_partials(), device));
+  }
+
+  const std::int64_t teams = std::int64_t{plan.job_blocks} * plan.job_threads / plan.run_lanes;
+  plan.piece = divide_up(length, teams);
+  if (run == length) plan.piece = round_up(plan.piece, plan.run_lanes * work.batch);
+
+  // Short rows leave too few loads in flight, so a warp takes about 4 KiB of them and prefetches
+  // it.
+  plan.rounds = 1;
+  if (plan.job_threads <= warp_size) {
+    const int jobs_per_round = warp_size / plan.job_threads;
+    const std::int64_t round_bytes = greater(jobs_per_round * length * work.element_bytes, 256);
+    const std::int64_t waves = plan.jobs / (jobs_per_round * block_warps * resident_blocks(device));
+    plan.rounds = static_cast<int>(greater(lesser(4096 / round_bytes, waves / 4), 1));
+    plan.prefetch = plan.rounds > 1 && run == length && layout.kept.count == 1 &&
+                    layout.kept.loop[0].stride <= run + run / 4;
+  }
+  plan.blocks =
+      divide_up(plan.jobs, block_threads / plan.job_threads * plan.rounds) * plan.job_blocks;
+  if (plan.job_blocks > 1) plan.scratch_bytes = work.scratch_bytes(plan.jobs, plan.blocks);
+  return plan;
+}
+
+// ---- Columns: neighbouring threads keep neighbouring results, and walk down the reduced rows
+
+struct columns_plan {
+  axes_layout layout;  // its innermost kept loop counts packs
+  std::int64_t packs;  // of columns; a thread reduces one
+  std::int64_t rows;
+  int across;  // threads of a block side by side; they make a tile
+  int down;    // threads of a block on one pack
+  std::int64_t tiles;
+  int tile_blocks;     // blocks that share the rows of one tile
+  std::int64_t share;  // rows to a block, or to a thread if their order matters
+  std::int64_t blocks;
+  std::size_t scratch_bytes;
+};
+
+// Whether every row can be read in aligned packs of `width` columns, given that the first can.
+inline bool columns_pack(const axes_layout& layout, int width) {
+  const auto aligned = [width](const loop_nest& nest, int first) {
+    for (int d = first; d < nest.count; ++d) {
+      if (nest.loop[d].stride % width != 0) return false;
+    }
+    return true;
+  };
+  const dimension& columns = layout.kept.loop[0];
+  return columns.stride == 1 && columns.extent % width == 0 && aligned(layout.kept, 1) &&
+         aligned(layout.reduced, 0);
+}
+
+// A thread reads `width` columns at once, and work.batch rows of them.
+inline columns_plan plan_columns(const axes_layout& layout, int width, work_traits work,
+                                 device_shape device) {
+  columns_plan plan{};
+  plan.layout = layout;
+  dimension& inner = plan.layout.kept.loop[0];
+  inner = {inner.extent / width, inner.stride * width, inner.step * width};
+  plan.packs = plan.layout.kept.volume();
+  plan.rows = layout.reduced.volume();
+
+  // A tile spans at least 128 bytes of a row. Narrow tiles leave their last block less to merge;
+  // wide ones are kinder to the memory, and are needed when there are too few rows to go round.
+  const dimension& rows = layout.reduced.loop[0];
+  const std::int64_t row_batches = greater(divide_up(rows.extent, work.batch), 1);
+  const int line = lesser(divide_up(128, width * work.element_bytes), warp_size * 2);
+  std::int64_t across = clamped(power_of_two_above(plan.packs / 16), line, 4 * line);
+  if (inner.extent < 2 * across) across = inner.extent;
+  if (rows.stride < inner.stride) across = 1;  // the rows lie closer together than the columns
+  const std::int64_t down = clamped(block_threads / greater(across, 1), 1, row_batches);
+  if (down == row_batches) across = block_threads / down;
+  plan.across = static_cast<int>(clamped(lesser(across, plan.packs), 1, block_threads));
+  plan.down = static_cast<int>(down);
+
+  plan.tiles = divide_up(plan.packs, plan.across);
+  const std::int64_t states = std::int64_t{plan.across} * width;
+  plan.tile_blocks = static_cast<int>(blocks_per_job(greater(plan.tiles, 1),
+                                                     divide_up(plan.rows, 2 * down * work.batch),
+                                                     work.most_partials() / states, device));
+  plan.share = round_up(divide_up(plan.rows, plan.tile_blocks * down), work.batch) *
+               (work.commutative ? down : 1);
+  plan.blocks = plan.tiles * plan.tile_blocks;
+  if (plan.tile_blocks > 1)
+    plan.scratch_bytes = work.scratch_bytes(plan.tiles, plan.blocks * states);
+  return plan;
+}
+
+}  // namespace gpu::detail

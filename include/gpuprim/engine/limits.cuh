@@ -1,0 +1,47 @@
+// The sizes that every kernel and planner shares.
+#pragma once
+
+#include <gpuprim/core/thread.cuh>
+#include <gpuprim/engine/reader.cuh>
+#include <gpuprim/runtime/call.cuh>
+
+namespace gpu::detail {
+
+// 1024 threads to a multiprocessor fit on every GPU, leave each thread 64 registers, and at 64
+// bytes in flight apiece reach the full bandwidth.
+inline constexpr int block_threads = 256;
+inline constexpr int block_warps = block_threads / warp_size;
+inline constexpr int blocks_per_multiprocessor = most_threads / block_threads;
+
+inline int resident_blocks(device_shape device) {
+  return device.multiprocessors * blocks_per_multiprocessor;
+}
+
+// What a planner needs to know of an input and a reducer.
+struct work_traits {
+  int batch;          // elements that a thread loads at once
+  int element_bytes;  // of memory behind each
+  int state_bytes;
+  bool commutative;
+  bool uses_index;
+
+  // The most partial states that a plan may ask for.
+  std::int64_t most_partials() const {
+    return greater(static_cast<std::int64_t>(workspace::default_bytes / 8 * 7) / state_bytes, 1);
+  }
+
+  std::size_t scratch_bytes(std::int64_t counters, std::int64_t partials) const {
+    return workspace_ref::bytes_for(static_cast<std::size_t>(counters) * sizeof(std::uint32_t),
+                                    static_cast<std::size_t>(partials * state_bytes));
+  }
+};
+
+template <class Input, class R>
+constexpr work_traits traits_of() {
+  static_assert(alignof(identity_t<R>) <= workspace_ref::alignment,
+                "gpuprim: an operator's state may be aligned to at most 16 bytes.");
+  return {batch_size<reader<Input>>, reader<Input>::element_bytes, size_of<identity_t<R>>,
+          is_commutative<R>, uses_index<R>};
+}
+
+}  // namespace gpu::detail

@@ -1,0 +1,91 @@
+// Loads and stores of several elements at once, 16 bytes to an instruction where the type allows.
+#pragma once
+
+#include <gpuprim/core/utility.cuh>
+#include <gpuprim/platform/intrinsics.cuh>
+
+namespace gpu::detail {
+
+GPUPRIM_HOST_DEVICE constexpr int lowest_bit(int x) { return x & -x; }
+
+// The fewest elements that fill whole words of so many bytes.
+template <class T>
+GPUPRIM_HOST_DEVICE constexpr int elements_to_fill(int word_bytes) {
+  return word_bytes / lesser(word_bytes, lowest_bit(size_of<T>));
+}
+
+// Elements to a pack, for arrays of these types that advance together. The largest type moves
+// 16-byte words, unless so many of its elements would not fit in registers.
+template <class... Ts>
+constexpr int choose_pack_width() {
+  int width = 16;
+  ((width = lesser(width,
+                   elements_to_fill<Ts>(16) * size_of<Ts> <= 128 ? elements_to_fill<Ts>(16) : 1)),
+   ...);
+  ((width = greater(width, elements_to_fill<Ts>(4))), ...);
+  return width;
+}
+
+template <class T, int Width>
+struct pack {
+  static constexpr int bytes = Width * size_of<T>;
+  static constexpr int word_bytes = lesser(16, lowest_bit(bytes));
+  static constexpr int words = bytes / word_bytes;
+  static constexpr int grain = lesser(word_bytes, lowest_bit(size_of<T>));
+  // False for struct {float a, b;}, which can lie so that no element starts a word.
+  static constexpr bool always_aligns = static_cast<int>(alignof(T)) >= grain;
+  using word = std::conditional_t<word_bytes == 16, uint4,
+                                  std::conditional_t<word_bytes == 8, uint2, std::uint32_t>>;
+
+  // How many bytes past the start of a word `first` lies.
+  GPUPRIM_DEVICE static int offset(const T* first) {
+    return static_cast<int>(reinterpret_cast<std::uintptr_t>(first) % word_bytes);
+  }
+
+  // How many elements to skip for one to start a word or, if `to_line`, a cache line.
+  GPUPRIM_DEVICE static int lead(const T* first, bool to_line) {
+    constexpr int odd = size_of<T> / lowest_bit(size_of<T>) % 16;
+    const int boundary = to_line && size_of<T> == grain ? 128 : word_bytes;
+    const int gap = static_cast<int>(0 - reinterpret_cast<std::uintptr_t>(first)) & (boundary - 1);
+    // An odd number's cube is its inverse modulo 16.
+    return (gap / grain * (odd * odd * odd)) & (boundary / grain - 1);
+  }
+
+  GPUPRIM_DEVICE static batch<T, Width> load(const T* first) {
+    const auto* from = reinterpret_cast<const word*>(first);
+    return from_bytes_of<batch<T, Width>>(batch_of<word, words>([&](int k) { return from[k]; }));
+  }
+
+  // From any address: loads the words that cover the pack, and shifts them. It reads up to 15 bytes
+  // on either side. There is no branch, which would hold up the loads that follow.
+  GPUPRIM_DEVICE static batch<T, Width> load_shifted(const T* first) {
+    const int shift = offset(first);
+    const auto* from = reinterpret_cast<const word*>(reinterpret_cast<const char*>(first) - shift);
+    constexpr int count = (bytes + word_bytes) / 4;
+    auto parts = from_bytes_of<batch<std::uint32_t, count>>(batch_of<word, words + 1>(
+        [&](int k) { return k < words || shift != 0 ? from[k] : word{}; }));
+    GPUPRIM_UNROLL
+    for (int step = word_bytes / 8; step >= greater(1, static_cast<int>(alignof(T)) / 4);
+         step /= 2) {
+      GPUPRIM_UNROLL
+      for (int k = 0; k + step < count; ++k) {
+        parts[k] = (shift & 4 * step) != 0 ? parts[k + step] : parts[k];
+      }
+    }
+    if constexpr (alignof(T) < 4) {
+      GPUPRIM_UNROLL
+      for (int k = 0; k < bytes / 4; ++k) {
+        parts[k] = funnel_right(parts[k], parts[k + 1], 8 * (static_cast<unsigned>(shift) % 4));
+      }
+    }
+    return from_bytes_of<batch<T, Width>>(parts);
+  }
+
+  GPUPRIM_DEVICE static void store(T* first, const batch<T, Width>& xs) {
+    const auto values = from_bytes_of<batch<word, words>>(xs);
+    GPUPRIM_UNROLL
+    for (int k = 0; k < words; ++k) reinterpret_cast<word*>(first)[k] = values[k];
+  }
+};
+
+}  // namespace gpu::detail

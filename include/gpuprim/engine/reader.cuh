@@ -1,0 +1,161 @@
+// Reads each kind of input a pack at a time.
+#pragma once
+
+#include <gpuprim/core/input.cuh>
+#include <gpuprim/core/operator.cuh>
+#include <gpuprim/engine/packs.cuh>
+
+namespace gpu::detail {
+
+// A reader has
+//   width             elements to a pack
+//   element_bytes     bytes of memory behind an element
+//   lead(in, i, ...)  elements from i to the start of a pack
+//   margin(in, i)     elements to stay away from the input's ends, if packs start at i
+//   load(in, i)       the pack that starts at i
+// If the kernel also writes packs, `Written` is their type, and they decide where packs start.
+template <class Input, class... Written>
+struct reader;
+
+// Enough elements to cover what a shifted load reads past its pack.
+template <class T, int Width>
+GPUPRIM_DEVICE int margin_at(const T* first) {
+  return pack<T, Width>::offset(first) == 0 ? 0 : divide_up(15, size_of<T>);
+}
+
+template <class T, int Width, bool Leads>
+GPUPRIM_DEVICE batch<T, Width> load_pack(const T* first) {
+  if constexpr (Leads && pack<T, Width>::always_aligns) {
+    return pack<T, Width>::load(first);
+  } else {
+    return pack<T, Width>::load_shifted(first);
+  }
+}
+
+template <class T, class... Written>
+struct reader<span_input<T>, Written...> {
+  using input = span_input<T>;
+  static constexpr int width = choose_pack_width<T, Written...>();
+  static constexpr int element_bytes = size_of<T>;
+  static constexpr bool leads = sizeof...(Written) == 0;
+
+  GPUPRIM_DEVICE static int lead(const input& in, std::int64_t i, bool to_line) {
+    return pack<T, width>::lead(in.data + i, to_line);
+  }
+  GPUPRIM_DEVICE static int margin(const input& in, std::int64_t i) {
+    return leads && pack<T, width>::always_aligns ? 0 : margin_at<T, width>(in.data + i);
+  }
+  GPUPRIM_DEVICE static batch<T, width> load(const input& in, std::int64_t i) {
+    return load_pack<T, width, leads>(in.data + i);
+  }
+  GPUPRIM_DEVICE static void prefetch(const input& in, std::int64_t begin, std::int64_t end,
+                                      int lane) {
+    prefetch_by_warp(in.data + begin, in.data + end, lane);
+  }
+};
+
+// The first span decides where packs start, and the others are shifted to match.
+template <std::size_t... Index, class... Ts, class... Written>
+struct reader<zip_input<std::index_sequence<Index...>, Ts...>, Written...> {
+  using input = zip_input<std::index_sequence<Index...>, Ts...>;
+  static constexpr int width = choose_pack_width<Ts..., Written...>();
+  static constexpr int element_bytes = (size_of<Ts> + ...);
+  static constexpr bool leads = sizeof...(Written) == 0;
+
+  GPUPRIM_DEVICE static int lead(const input& in, std::int64_t i, bool to_line) {
+    return pack<tuple_element_t<0, tuple<Ts...>>, width>::lead(gpu::get<0>(in.data) + i, to_line);
+  }
+  GPUPRIM_DEVICE static int margin(const input& in, std::int64_t i) {
+    int most = 0;
+    ((most = greater(most, margin_at<Ts, width>(gpu::get<Index>(in.data) + i))), ...);
+    return most;
+  }
+  GPUPRIM_DEVICE static batch<zipped<Ts...>, width> load(const input& in, std::int64_t i) {
+    const tuple<batch<Ts, width>...> packs(
+        load_pack<Ts, width, (leads && Index == 0)>(gpu::get<Index>(in.data) + i)...);
+    return batch_of<zipped<Ts...>, width>(
+        [&](int k) { return zipped<Ts...>(gpu::get<Index>(packs)[k]...); });
+  }
+  GPUPRIM_DEVICE static void prefetch(const input& in, std::int64_t begin, std::int64_t end,
+                                      int lane) {
+    (prefetch_by_warp(gpu::get<Index>(in.data) + begin, gpu::get<Index>(in.data) + end, lane), ...);
+  }
+};
+
+// Neighbouring threads take neighbouring elements, so whatever the function loads is coalesced.
+template <class F, class... Written>
+struct reader<generated_input<F>, Written...> {
+  using input = generated_input<F>;
+  using value_type = typename input::value_type;
+  static constexpr int width = sizeof...(Written) == 0 ? 1 : choose_pack_width<Written...>();
+  static constexpr int element_bytes = greater(size_of<value_type>, 8);
+
+  GPUPRIM_DEVICE static int lead(const input&, std::int64_t, bool) { return 0; }
+  GPUPRIM_DEVICE static int margin(const input&, std::int64_t) { return 0; }
+  GPUPRIM_DEVICE static batch<value_type, width> load(const input& in, std::int64_t i) {
+    return batch_of<value_type, width>([&](int k) { return in.at(i + k); });
+  }
+  GPUPRIM_DEVICE static void prefetch(const input&, std::int64_t, std::int64_t, int) {}
+};
+
+// A thread loads about 64 bytes before it uses any, which keeps enough in flight to fill the bus.
+template <class Reader>
+inline constexpr int packs_per_batch = power_of_two_above(
+    clamped(64 / (Reader::width * Reader::element_bytes), 1, Reader::width == 1 ? 8 : 4) / 2 + 1);
+template <class Reader>
+inline constexpr int batch_size = packs_per_batch<Reader>* Reader::width;
+
+// A range of elements as whole packs, and the loose elements before and after them.
+struct packed_range {
+  std::int64_t begin;
+  std::int64_t packs_begin;
+  std::int64_t packs_end;
+  std::int64_t end;
+
+  GPUPRIM_DEVICE std::int64_t loose_count() const {
+    return packs_begin - begin + (end - packs_end);
+  }
+  GPUPRIM_DEVICE std::int64_t loose(std::int64_t k) const {
+    return begin + k < packs_begin ? begin + k : k + (packs_end - (packs_begin - begin));
+  }
+};
+
+// lead(i) gives the elements from i to the start of a pack.
+template <class Reader, class Input, class Lead>
+GPUPRIM_DEVICE packed_range find_packs(const Input& in, std::int64_t begin, std::int64_t end,
+                                       const Lead& lead) {
+  std::int64_t first = begin + lead(begin);
+  std::int64_t last = end;
+  if (const int margin = first < end ? Reader::margin(in, first) : 0; margin != 0) {
+    if (first < margin) first = margin + lead(margin);
+    last = lesser(end, in.size - margin);
+  }
+  if (first > last) return {begin, end, end, end};
+  return {begin, first, first + ((last - first) & -std::int64_t{Reader::width}), end};
+}
+
+// Calls visit(pack, i) for up to Packs packs, from `first` on, `stride` apart and before `end`.
+// All the loads start before any is used.
+template <class Reader, int Packs, class Input, class Visit>
+GPUPRIM_DEVICE void visit_packs(const Input& in, std::int64_t first, int stride, std::int64_t end,
+                                const Visit& visit) {
+  if (first >= end) return;
+  const auto left = static_cast<int>(lesser(end - first, Packs * stride));
+  batch<batch<typename Input::value_type, Reader::width>, Packs> loaded;
+  GPUPRIM_UNROLL
+  for (int p = 0; p < Packs; ++p) {
+    const bool inside = p == 0 || p * stride < left;
+    if constexpr (has_coherent_loads<Input>) {
+      // Plain memory: loading the first pack again is harmless, and a branch would delay the rest.
+      loaded[p] = Reader::load(in, first + (inside ? p * stride : 0));
+    } else if (inside) {
+      loaded[p] = Reader::load(in, first + p * stride);
+    }
+  }
+  GPUPRIM_UNROLL
+  for (int p = 0; p < Packs; ++p) {
+    if (p == 0 || p * stride < left) visit(loaded[p], first + p * stride);
+  }
+}
+
+}  // namespace gpu::detail

@@ -1,0 +1,107 @@
+// Applies a function to every element.
+#pragma once
+
+#include <gpuprim/engine/limits.cuh>
+
+namespace gpu {
+namespace detail {
+
+template <class Input, class Output>
+struct transform_reader : type_is<reader<Input>> {};
+template <class Input, class T>
+struct transform_reader<Input, span_output<T>> : type_is<reader<Input, T>> {};
+
+template <class Input, class Output>
+using transform_reader_t = typename transform_reader<Input, Output>::type;
+
+// f(x), or f(a, b, ...), as whatever type f gives.
+template <class F, class T>
+GPUPRIM_DEVICE call_result_t<F, T> image_of(const F& f, const T& x) {
+  return call_on<call_result_t<F, T>>(f, x);
+}
+
+template <class Input, class Output>
+GPUPRIM_DEVICE packed_range packs_to_transform(const Input& in, const Output& out) {
+  using read = transform_reader_t<Input, Output>;
+  if constexpr (is_sink<Output>) {
+    return find_packs<read>(in, 0, in.size,
+                            [&](std::int64_t i) { return read::lead(in, i, true); });
+  } else {
+    using written = pack<std::remove_pointer_t<decltype(out.data)>, read::width>;
+    const auto lead = [&](std::int64_t i) { return written::lead(out.data + i, true); };
+    if (!written::always_aligns && written::offset(out.data + lead(0)) != 0)
+      return {0, 0, 0, in.size};
+    return find_packs<read>(in, 0, in.size, lead);
+  }
+}
+
+template <class F, class T, int Width, class Output>
+GPUPRIM_DEVICE void put_images(const Output& out, std::int64_t i, const F& f,
+                               const batch<T, Width>& xs) {
+  if constexpr (is_sink<Output>) {
+    GPUPRIM_UNROLL
+    for (int k = 0; k < Width; ++k) out.put(i + k, image_of(f, xs[k]));
+  } else {
+    using stored = std::remove_pointer_t<decltype(out.data)>;
+    pack<stored, Width>::store(out.data + i, batch_of<stored, Width>([&](int k) {
+                                 return convert<stored>(image_of(f, xs[k]));
+                               }));
+  }
+}
+
+// Elements to a block, which takes one batch for each thread.
+template <class Input, class Output>
+inline constexpr int transform_tile = block_threads* batch_size<transform_reader_t<Input, Output>>;
+
+// Block `tile` of those that cover the input.
+template <class Input, class Output, class F>
+GPUPRIM_DEVICE void transform_tile_at(const Input& in, const Output& out, const F& f, team tiles) {
+  using read = transform_reader_t<Input, Output>;
+  constexpr int stride = block_threads * read::width;
+  const int thread = linear_block().rank;
+  const packed_range range = packs_to_transform(in, out);
+  const std::int64_t first = range.packs_begin + thread * read::width +
+                             std::int64_t{tiles.rank} * transform_tile<Input, Output>;
+
+  // The loose elements go to the last threads, which have the fewest packs.
+  const std::int64_t threads = std::int64_t{tiles.size} * block_threads;
+  std::int64_t loose = threads - 1 - (std::int64_t{tiles.rank} * block_threads + thread);
+  batch<typename Input::value_type, 1> x;
+  if (loose < range.loose_count()) x[0] = in.at(range.loose(loose));
+
+  visit_packs<read, packs_per_batch<read>>(
+      in, first, stride, range.packs_end,
+      [&](const auto& xs, std::int64_t i) { put_images(out, i, f, xs); });
+
+  GPUPRIM_NO_UNROLL
+  while (loose < range.loose_count()) {
+    out.put(range.loose(loose), image_of(f, x[0]));
+    loose += threads;
+    if (loose < range.loose_count()) x[0] = in.at(range.loose(loose));
+  }
+}
+
+}  // namespace detail
+
+GPUPRIM_PER_BUILD_NAMESPACE {
+  namespace engine {
+
+  template <class Input, class Output, class F>
+  __global__ void GPUPRIM_LAUNCH_BOUNDS(detail::block_threads, detail::blocks_per_multiprocessor)
+      transform_kernel(const Input in, const Output out, const F f) {
+    detail::wait_for_previous_kernel();
+    detail::let_next_kernel_start();
+    detail::transform_tile_at(in, out, f, detail::linear_grid());
+  }
+
+  template <class Input, class Output, class F>
+  void transform(const runtime::call& call, const Input& in, const Output& out, const F& f) {
+    if (in.size == 0) return;
+    const std::int64_t tiles = detail::divide_up(in.size, detail::transform_tile<Input, Output>);
+    call.launch<transform_kernel<Input, Output, F>, Input, Output, F>(
+        {tiles, detail::block_threads}, in, out, f);
+  }
+
+  }  // namespace engine
+}  // namespace GPUPRIM_PER_BUILD_NAMESPACE
+}  // namespace gpu

@@ -1,0 +1,5 @@
+// op::exact_sum and op::exact_dot, with gpu::reduce to run them.
+#pragma once
+
+#include <gpuprim/op/exact/sum.cuh>
+#include <gpuprim/reduce.cuh>

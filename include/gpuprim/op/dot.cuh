@@ -1,0 +1,74 @@
+// op::dot.
+#pragma once
+
+#include <gpuprim/op/map.cuh>
+#include <gpuprim/op/product.cuh>
+
+namespace gpu {
+namespace detail {
+
+// A type in which a * b is exact if they are narrow, and otherwise has the type of the result.
+template <class A, class B, bool = is_integer<A>&& is_integer<B>>
+struct term_of : std::common_type<std::conditional_t<is_short_float<A>, float, A>,
+                                  std::conditional_t<is_short_float<B>, float, B>> {};
+template <class A, class B>
+struct term_of<A, B, true> {
+  static constexpr bool is_signed = std::is_signed_v<total_t<A>> || std::is_signed_v<total_t<B>>;
+  using word = unsigned_of_size<std::is_same_v<A, B> && sizeof(A) <= 2 ? 4 : 8>;
+  using type = std::conditional_t<is_signed, std::make_signed_t<word>, word>;
+};
+
+struct conjugate_product {
+  static constexpr bool coherent_loads = true;
+
+  template <class A, class B, class Term = typename term_of<A, B>::type>
+  GPUPRIM_DEVICE Term operator()(const A& a, const B& b) const {
+    if constexpr (is_complex<Term>) {
+      return times{}(Term(a.real(), -a.imag()), b);
+    } else if constexpr (is_integer<Term>) {
+      using wrapping = std::make_unsigned_t<Term>;
+      return static_cast<Term>(static_cast<wrapping>(a) * static_cast<wrapping>(b));
+    } else {
+      return convert<Term>(a) * convert<Term>(b);
+    }
+  }
+};
+
+// A pair of T for a plain T, so that result_t<float, op::dot> has a meaning.
+template <class T>
+using as_pair_t = std::conditional_t<is_zipped<T>, T, zipped<T, T>>;
+
+template <class T>
+inline constexpr bool is_number_pair = false;
+template <class A, class B>
+inline constexpr bool is_number_pair<zipped<A, B>> = (is_real<A> && is_real<B>) ||
+                                                     (is_complex<A> && std::is_same_v<A, B>);
+
+// As built_in, and names the mistake if a single span was passed.
+template <template <class> class Rule>
+struct built_in_for_pairs {
+  template <class T, class Pair = as_pair_t<T>>
+  GPUPRIM_HOST_DEVICE typename Rule<Pair>::type bind() const {
+    static_assert(is_zipped<T>, "gpuprim: a dot product needs two inputs; pass gpu::zip(a, b).");
+    return {};
+  }
+};
+
+template <class Pair>
+struct dot_rule
+    : std::conditional_t<is_number_pair<Pair>, map_rule<Pair, conjugate_product, op::sum>,
+                         type_is<rejected_operator>> {
+  static_assert(is_number_pair<Pair>,
+                "gpuprim: op::dot needs gpu::zip(a, b) of two spans of real numbers, or of two of "
+                "the same complex type.");
+};
+
+}  // namespace detail
+
+namespace op {
+
+// The sum of a * b over gpu::zip(a, b), with a conjugated if complex. Typed as `sum`.
+struct dot : detail::built_in_for_pairs<detail::dot_rule> {};
+
+}  // namespace op
+}  // namespace gpu

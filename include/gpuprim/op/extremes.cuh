@@ -1,0 +1,142 @@
+// op::min, max, minmax, argmin and argmax.
+#pragma once
+
+#include <gpuprim/core/operator.cuh>
+#include <gpuprim/op/ranking.cuh>
+
+namespace gpu {
+
+template <class T>
+struct bounds {
+  T min;
+  T max;
+};
+
+template <class T>
+struct indexed {
+  T value;
+  std::int64_t index;
+};
+
+namespace detail {
+
+template <class T, prefer Preference>
+struct extreme : orderless {
+  using ranks = ranking<T, Preference>;
+  using state = register_t<T>;
+
+  GPUPRIM_DEVICE state identity() const { return 0; }
+  GPUPRIM_DEVICE void absorb(state& best, T x, std::int64_t) const {
+    best = greater(best, ranks::of(x));
+  }
+  GPUPRIM_DEVICE state merge(state left, state right) const { return greater(left, right); }
+  GPUPRIM_DEVICE T finish(state best) const { return ranks::value(best); }
+  GPUPRIM_DEVICE state merge_warp(state best) const { return warp_max(best); }
+};
+
+template <class T>
+struct both_extremes : orderless {
+  using low = extreme<T, prefer::smallest>;
+  using high = extreme<T, prefer::largest>;
+  using state = bounds<register_t<T>>;
+
+  GPUPRIM_DEVICE state identity() const { return {0, 0}; }
+  GPUPRIM_DEVICE void absorb(state& s, T x, std::int64_t index) const {
+    low{}.absorb(s.min, x, index);
+    high{}.absorb(s.max, x, index);
+  }
+  GPUPRIM_DEVICE state merge(state left, state right) const {
+    return {greater(left.min, right.min), greater(left.max, right.max)};
+  }
+  GPUPRIM_DEVICE bounds<T> finish(state s) const {
+    return {low{}.finish(s.min), high{}.finish(s.max)};
+  }
+  GPUPRIM_DEVICE state merge_warp(state s) const { return {warp_max(s.min), warp_max(s.max)}; }
+};
+
+template <class T, prefer Preference>
+struct indexed_extreme : orderless {
+  static constexpr bool uses_index = true;
+  using ranks = ranking<T, Preference>;
+  using rank = register_t<T>;
+  struct state {
+    std::uint64_t earliness;  // ~index: the greater wins a tie, and index -1 loses every one
+    rank best;
+  };
+
+  GPUPRIM_DEVICE state identity() const { return {0, 0}; }
+  GPUPRIM_DEVICE void absorb(state& s, T x, std::int64_t index) const {
+    s = merge(s, candidate(ranks::tied_of(x), index));
+  }
+  GPUPRIM_DEVICE state merge(state left, state right) const {
+    const bool right_wins =
+        right.best > left.best || (right.best == left.best && right.earliness > left.earliness);
+    return {right_wins ? right.earliness : left.earliness, greater(left.best, right.best)};
+  }
+  GPUPRIM_DEVICE indexed<T> finish(state s) const {
+    return {ranks::value(s.best), static_cast<std::int64_t>(~s.earliness)};
+  }
+
+  // Finds the winner by its place in the batch, so that only one 64-bit index is computed.
+  template <int N, class Indices>
+  GPUPRIM_DEVICE void absorb_batch(state& s, const batch<T, N>& xs, Indices index_of) const {
+    rank best;
+    int place = 0;
+    if constexpr (sizeof(T) <= 2) {
+      // A narrow rank leaves room for the place in the same word.
+      const auto key = [&](int k) {
+        return ranks::tied_of(xs[k]) * N + static_cast<rank>(N - 1 - k);
+      };
+      const rank winner = tree<N>(key, larger{});
+      best = winner / N;
+      place = N - 1 - static_cast<int>(winner % N);
+    } else {
+      best = tree<N>([&](int k) { return ranks::tied_of(xs[k]); }, larger{});
+      GPUPRIM_UNROLL
+      for (int k = N - 1; k >= 0; --k) place = ranks::tied_of(xs[k]) == best ? k : place;
+    }
+    s = merge(s, candidate(best, index_of(place)));
+  }
+
+  GPUPRIM_DEVICE state merge_warp(state s) const {
+    const rank best = warp_max(s.best);
+    return {warp_max(s.best == best ? s.earliness : std::uint64_t{0}), best};
+  }
+
+  GPUPRIM_DEVICE static state candidate(rank best, std::int64_t index) {
+    return {~static_cast<std::uint64_t>(index), best};
+  }
+};
+
+template <class T, class Reducer>
+struct needs_order {
+  static_assert(is_real<T>,
+                "gpuprim: op::min, max, minmax, argmin and argmax compare built-in real numbers; "
+                "for other elements pick a key with gpu::op::map(f, op).");
+  using type = accept_if<is_real<T>, Reducer>;
+};
+
+template <class T>
+using min_rule = needs_order<T, extreme<T, prefer::smallest>>;
+template <class T>
+using max_rule = needs_order<T, extreme<T, prefer::largest>>;
+template <class T>
+using minmax_rule = needs_order<T, both_extremes<T>>;
+template <class T>
+using argmin_rule = needs_order<T, indexed_extreme<T, prefer::smallest>>;
+template <class T>
+using argmax_rule = needs_order<T, indexed_extreme<T, prefer::largest>>;
+
+}  // namespace detail
+
+// A NaN wins, and -0.0 is below +0.0. Of equals, argmin and argmax give the first.
+namespace op {
+
+struct min : detail::built_in<detail::min_rule> {};
+struct max : detail::built_in<detail::max_rule> {};
+struct minmax : detail::built_in<detail::minmax_rule> {};
+struct argmin : detail::built_in<detail::argmin_rule> {};
+struct argmax : detail::built_in<detail::argmax_rule> {};
+
+}  // namespace op
+}  // namespace gpu

@@ -1,0 +1,112 @@
+// op::norm2.
+#pragma once
+
+#include <gpuprim/op/sum.cuh>
+
+namespace gpu {
+namespace detail {
+
+template <class Square, class T, int N>
+GPUPRIM_DEVICE Square sum_of_squares(const batch<T, N>& xs) {
+  return tree<N>([&](int k) { return convert<Square>(xs[k]) * convert<Square>(xs[k]); }, plus{});
+}
+
+// For every real type but double, whose squares all fit in a double.
+template <class T>
+struct narrow_norm : float_sum<double> {
+  GPUPRIM_DEVICE void absorb(state& squares, T x, std::int64_t) const {
+    squares += convert<double>(x) * convert<double>(x);
+  }
+  GPUPRIM_DEVICE real_t<T> finish(state squares) const {
+    return static_cast<real_t<T>>(std::sqrt(squares));
+  }
+
+  template <int N, class Indices>
+  GPUPRIM_DEVICE void absorb_batch(state& squares, const batch<T, N>& xs, Indices) const {
+    if constexpr (is_float<T>) {
+      const auto quick = sum_of_squares<float>(xs);
+      if (quick > 0x1p-90F && is_finite(quick)) {
+        squares += static_cast<double>(quick);
+      } else {
+        squares += sum_of_squares<double>(xs);
+      }
+    } else {
+      using square = std::conditional_t<sizeof(T) == 1, std::int32_t,
+                                        std::conditional_t<sizeof(T) == 2, std::int64_t, double>>;
+      squares += static_cast<double>(sum_of_squares<square>(xs));
+    }
+  }
+};
+
+// Sums the squares at three scales, of which at least one neither overflows nor underflows.
+struct double_norm : orderless {
+  struct state {
+    double plain;
+    double enlarged;
+    double shrunk;
+  };
+  static constexpr double up = 0x1p600;
+  static constexpr double down = 0x1p-600;
+
+  GPUPRIM_DEVICE state identity() const { return {0, 0, 0}; }
+  GPUPRIM_DEVICE void absorb(state& s, double x, std::int64_t) const { s = merge(s, squares(x)); }
+  GPUPRIM_DEVICE state merge(state left, state right) const {
+    return {left.plain + right.plain, left.enlarged + right.enlarged, left.shrunk + right.shrunk};
+  }
+  GPUPRIM_DEVICE double finish(state s) const {
+    if (s.plain < 0x1p-900) return std::sqrt(s.enlarged) * down;
+    return is_finite(s.plain) ? std::sqrt(s.plain) : std::sqrt(s.shrunk) * up;
+  }
+
+  template <int N, class Indices>
+  GPUPRIM_DEVICE void absorb_batch(state& s, const batch<double, N>& xs, Indices) const {
+    s = merge(s, tree<N>([&](int k) { return squares(xs[k]); },
+                         [&](state left, state right) { return merge(left, right); }));
+  }
+
+  GPUPRIM_DEVICE static state squares(double x) {
+    return {x * x, (x * up) * (x * up), (x * down) * (x * down)};
+  }
+};
+
+template <class T>
+using real_norm = std::conditional_t<std::is_same_v<T, double>, double_norm, narrow_norm<T>>;
+
+// The norm of all the real and imaginary parts together.
+template <class Complex, class Part = complex_part_t<Complex>, class Real = real_norm<Part>>
+struct complex_norm : Real {
+  GPUPRIM_DEVICE void absorb(identity_t<Real>& s, const Complex& z, std::int64_t index) const {
+    Real::absorb(s, z.real(), index);
+    Real::absorb(s, z.imag(), index);
+  }
+
+  template <int N, class Indices>
+  GPUPRIM_DEVICE void absorb_batch(identity_t<Real>& s, const batch<Complex, N>& zs,
+                                   Indices index_of) const {
+    const auto part = [&](int k) { return k % 2 == 0 ? zs[k / 2].real() : zs[k / 2].imag(); };
+    Real::absorb_batch(s, batch_of<Part, 2 * N>(part), index_of);
+  }
+};
+
+template <class T, bool = is_complex<T>>
+struct any_norm : type_is<real_norm<T>> {};
+template <class T>
+struct any_norm<T, true> : type_is<complex_norm<T>> {};
+
+template <class T>
+struct norm2_rule {
+  static_assert(is_number<T>,
+                "gpuprim: op::norm2 takes built-in or complex numbers; for other elements pick one "
+                "with gpu::op::map(f, op).");
+  using type = accept_if<is_number<T>, typename any_norm<T>::type>;
+};
+
+}  // namespace detail
+
+namespace op {
+
+// The Euclidean norm, with no overflow or underflow on the way. Real, and typed as `mean`.
+struct norm2 : detail::built_in<detail::norm2_rule> {};
+
+}  // namespace op
+}  // namespace gpu

@@ -1,0 +1,84 @@
+// The version, function qualifiers, and the namespace that keeps separately built copies apart.
+#pragma once
+
+#include <cuda_runtime.h>
+
+#include <type_traits>
+#include <utility>
+
+#define GPUPRIM_VERSION_MAJOR 0
+#define GPUPRIM_VERSION_MINOR 1
+#define GPUPRIM_VERSION_PATCH 0
+
+#if defined(__CUDACC__)
+#define GPUPRIM_DEVICE __device__ __forceinline__
+#define GPUPRIM_HOST_DEVICE __host__ __device__ __forceinline__
+#define GPUPRIM_LAUNCH_BOUNDS(threads, blocks) __launch_bounds__(threads, blocks)
+#define GPUPRIM_GRID_CONSTANT __grid_constant__
+#define GPUPRIM_ARCHITECTURES __CUDA_ARCH_LIST__
+#else
+#define GPUPRIM_DEVICE inline
+#define GPUPRIM_HOST_DEVICE inline
+#define GPUPRIM_LAUNCH_BOUNDS(threads, blocks)
+#define GPUPRIM_GRID_CONSTANT
+#define GPUPRIM_ARCHITECTURES host
+#endif
+
+#if defined(__CUDA_ARCH__)
+#define GPUPRIM_UNROLL _Pragma("unroll")
+#define GPUPRIM_NO_UNROLL _Pragma("unroll 1")
+#else
+#define GPUPRIM_UNROLL
+#define GPUPRIM_NO_UNROLL
+#endif
+
+#if defined(CUDA_API_PER_THREAD_DEFAULT_STREAM)
+#define GPUPRIM_DEFAULT_STREAM cudaStreamPerThread
+#define GPUPRIM_STREAM_MODE _per_thread_
+#else
+#define GPUPRIM_DEFAULT_STREAM cudaStreamLegacy
+#define GPUPRIM_STREAM_MODE _legacy_
+#endif
+
+#define GPUPRIM_JOIN_20(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s, t, ...) \
+  a##b##c##d##e##f##g##h##i##j##k##l##m##n##o##p##q##r##s##t
+#define GPUPRIM_JOIN(...) GPUPRIM_JOIN_20(__VA_ARGS__, , , , , , , , , , , , , , , , , , , , )
+#define GPUPRIM_BUILD_NAME                                                             \
+  GPUPRIM_JOIN(v, GPUPRIM_VERSION_MAJOR, GPUPRIM_VERSION_MINOR, GPUPRIM_VERSION_PATCH, \
+               GPUPRIM_STREAM_MODE, GPUPRIM_ARCHITECTURES)
+
+#if defined(__GNUC__)
+#define GPUPRIM_HIDDEN __attribute__((visibility("hidden")))
+#else
+#define GPUPRIM_HIDDEN
+#endif
+
+// The linker merges inline functions and their statics across files and shared libraries, even
+// when those were built for other GPUs or another default stream. So whatever launches a kernel
+// or remembers a fact about one lives in this hidden namespace, named for how it was built.
+// Types that users hold stay outside it.
+#define GPUPRIM_PER_BUILD_NAMESPACE inline namespace GPUPRIM_HIDDEN GPUPRIM_BUILD_NAME
+
+namespace gpu::detail {
+
+// The host compiler sees a __device__ lambda only as a placeholder. That has the wrong return type,
+// unless the lambda states one, and cannot be called when const.
+#if defined(__NVCC__) && defined(__CUDACC_EXTENDED_LAMBDA__)
+template <class F>
+inline constexpr bool is_device_lambda = __nv_is_extended_device_lambda_closure_type(F);
+template <class F>
+inline constexpr bool hides_return_type =
+    is_device_lambda<F> && !__nv_is_extended_device_lambda_with_preserved_return_type(F);
+#else
+template <class F>
+inline constexpr bool is_device_lambda = false;
+template <class F>
+inline constexpr bool hides_return_type = false;
+#endif
+
+// What a user's function returns for these arguments.
+template <class F, class... Arguments>
+using returned_t = decltype(std::declval<std::conditional_t<is_device_lambda<F>, F&, const F&>>()(
+    std::declval<const Arguments&>()...));
+
+}  // namespace gpu::detail

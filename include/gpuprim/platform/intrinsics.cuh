@@ -1,0 +1,159 @@
+// Every intrinsic and line of PTX that the library uses. The test emulator replaces this one file.
+#pragma once
+
+#include <gpuprim/platform/config.cuh>
+
+#include <cstddef>
+#include <cstdint>
+
+namespace gpu::detail {
+
+// ---- Threads working together
+
+GPUPRIM_DEVICE void sync_block() { __syncthreads(); }
+GPUPRIM_DEVICE bool sync_block_any(bool vote) { return __syncthreads_or(vote) != 0; }
+GPUPRIM_DEVICE void sync_lanes(unsigned mask) { __syncwarp(mask); }
+GPUPRIM_DEVICE unsigned ballot(unsigned mask, bool vote) { return __ballot_sync(mask, vote); }
+
+GPUPRIM_DEVICE std::uint32_t shuffle_word(unsigned mask, std::uint32_t word, int lane) {
+  return __shfl_sync(mask, word, lane);
+}
+GPUPRIM_DEVICE std::uint32_t shuffle_word_down(unsigned mask, std::uint32_t word, int distance) {
+  return __shfl_down_sync(mask, word, static_cast<unsigned>(distance));
+}
+GPUPRIM_DEVICE std::uint32_t shuffle_word_xor(unsigned mask, std::uint32_t word, int bits) {
+  return __shfl_xor_sync(mask, word, bits);
+}
+
+// These two take all 32 lanes, and one instruction from sm_80 on.
+GPUPRIM_DEVICE std::uint32_t warp_add(std::uint32_t word) {
+#if __CUDA_ARCH__ >= 800
+  return __reduce_add_sync(~0U, word);
+#else
+  for (int bits = 1; bits < 32; bits *= 2) word += shuffle_word_xor(~0U, word, bits);
+  return word;
+#endif
+}
+GPUPRIM_DEVICE std::uint32_t warp_max(std::uint32_t word) {
+#if __CUDA_ARCH__ >= 800
+  return __reduce_max_sync(~0U, word);
+#else
+  for (int bits = 1; bits < 32; bits *= 2) word = umax(word, shuffle_word_xor(~0U, word, bits));
+  return word;
+#endif
+}
+
+// The block's one uninitialised T in shared memory. Wrap T in a struct to get another.
+template <class T>
+GPUPRIM_DEVICE T& shared() {
+  __shared__ alignas(T) alignas(16) unsigned char bytes[sizeof(T)];
+  return *reinterpret_cast<T*>(bytes);
+}
+
+// ---- Memory
+
+// Returns the counter's old value and increments it, wrapping to zero after `last`. What this
+// thread wrote before is visible to whoever draws a later ticket.
+GPUPRIM_DEVICE std::uint32_t draw_ticket(std::uint32_t* counter, std::uint32_t last) {
+  std::uint32_t ticket;
+  asm volatile("atom.acq_rel.gpu.inc.u32 %0, [%1], %2;"
+               : "=r"(ticket)
+               : "l"(counter), "r"(last)
+               : "memory");
+  return ticket;
+}
+
+GPUPRIM_DEVICE std::uint32_t atomic_add(std::uint32_t* word, std::uint32_t x) {
+  return atomicAdd(word, x);
+}
+GPUPRIM_DEVICE void atomic_add(std::uint64_t* word, std::uint64_t x) {
+  atomicAdd(reinterpret_cast<unsigned long long*>(word), x);
+}
+GPUPRIM_DEVICE std::uint64_t atomic_exchange(std::uint64_t* word, std::uint64_t x) {
+  return atomicExch(reinterpret_cast<unsigned long long*>(word), x);
+}
+GPUPRIM_DEVICE void fence_device() { __threadfence(); }
+
+// One indivisible store to pinned memory that the host may be polling.
+GPUPRIM_DEVICE void store_for_host(std::uint64_t* word, std::uint64_t x) {
+  asm volatile("st.relaxed.sys.u64 [%0], %1;" ::"l"(word), "l"(x) : "memory");
+}
+
+// Starts fetching the whole 16-byte words of [first, last) into L2. All 32 lanes call it alike.
+GPUPRIM_DEVICE void prefetch_by_warp(const void* first, const void* last, int lane) {
+  const std::size_t begin = (__cvta_generic_to_global(first) + 15) & ~std::size_t{15};
+  const std::size_t end = __cvta_generic_to_global(last) & ~std::size_t{15};
+#if __CUDA_ARCH__ >= 900
+  if (lane == 0 && begin < end) {
+    asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(begin),
+                 "r"(static_cast<std::uint32_t>(end - begin)));
+  }
+#else
+  for (std::size_t at = begin + 64U * static_cast<unsigned>(lane); at < end; at += 64U * 32U) {
+    asm volatile("prefetch.global.L2 [%0];" ::"l"(at));
+  }
+#endif
+}
+
+// ---- Overlapping a kernel's start with the end of the one before it
+
+// Must come before any access to memory. The compiler moves non-coherent loads (__ldg,
+// const __restrict__) above it, so the library uses none.
+GPUPRIM_DEVICE void wait_for_previous_kernel() {
+#if __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.wait;" ::: "memory");
+#endif
+}
+GPUPRIM_DEVICE void let_next_kernel_start() {
+#if __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.launch_dependents;");
+#endif
+}
+
+// ---- Arithmetic
+
+GPUPRIM_DEVICE int count_ones(std::uint32_t x) { return __popc(x); }
+GPUPRIM_DEVICE int leading_zeros(std::uint32_t x) { return __clz(static_cast<int>(x)); }
+GPUPRIM_DEVICE std::uint64_t multiply_high(std::uint64_t a, std::uint64_t b) {
+  return __umul64hi(a, b);
+}
+
+// The low word of (high:low) >> bits, for bits below 32.
+GPUPRIM_DEVICE std::uint32_t funnel_right(std::uint32_t low, std::uint32_t high, unsigned bits) {
+  return __funnelshift_r(low, high, bits);
+}
+// The high word of (high:low) << bits, for bits below 32.
+GPUPRIM_DEVICE std::uint32_t funnel_left(std::uint32_t low, std::uint32_t high, unsigned bits) {
+  return __funnelshift_l(low, high, bits);
+}
+
+// IEEE addition whatever the build's flags: never fused with a product, never flushed to zero.
+GPUPRIM_DEVICE float add_ieee(float a, float b) {
+  float sum;
+  asm("add.rn.f32 %0, %1, %2;" : "=f"(sum) : "f"(a), "f"(b));
+  return sum;
+}
+GPUPRIM_DEVICE double add_ieee(double a, double b) { return __dadd_rn(a, b); }
+GPUPRIM_DEVICE float subtract_ieee(float a, float b) {
+  float difference;
+  asm("sub.rn.f32 %0, %1, %2;" : "=f"(difference) : "f"(a), "f"(b));
+  return difference;
+}
+GPUPRIM_DEVICE double subtract_ieee(double a, double b) { return __dsub_rn(a, b); }
+
+// Good to about 20 bits.
+GPUPRIM_DEVICE double rough_reciprocal(double x) {
+  double reciprocal;
+  asm("rcp.approx.ftz.f64 %0, %1;" : "=d"(reciprocal) : "d"(x));
+  return reciprocal;
+}
+// Good to 2 units in the last place.
+GPUPRIM_DEVICE float fast_exp2(float x) {
+  float power;
+  asm("ex2.approx.ftz.f32 %0, %1;" : "=f"(power) : "f"(x));
+  return power;
+}
+
+GPUPRIM_DEVICE void abort_kernel() { __trap(); }
+
+}  // namespace gpu::detail

@@ -1,0 +1,31 @@
+set(GPUPRIM_REFERENCE_DATA "$ENV{GPUPRIM_REFERENCE_DATA}" CACHE PATH
+    "Folder of the public reference data; the tests that read it are skipped without it")
+
+find_package(Catch2 REQUIRED)
+find_library(GMP_LIBRARY gmp REQUIRED)
+
+add_library(gpuprim_test_main STATIC support/main.cpp)
+gpuprim_configure(gpuprim_test_main)
+target_include_directories(gpuprim_test_main PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_compile_definitions(gpuprim_test_main PUBLIC GPUPRIM_CATCH_VERSION=${Catch2_VERSION_MAJOR})
+target_link_libraries(gpuprim_test_main PUBLIC Catch2::Catch2)
+
+function(gpuprim_add_skip name reason)
+  gpuprim_add_test(${name} sh -c "echo 'Skipped: ${reason}.' && exit 77")
+endfunction()
+
+# The same tests run on the emulator and on a GPU. Each file's tests carry its name as their tag.
+set(topics axes batch collectives composition elementwise exact multi_stream operators planners
+           runtime segments statistics)
+list(TRANSFORM topics REPLACE ".+" "unit/\\0.cu" OUTPUT_VARIABLE sources)
+gpuprim_add_program(unit_tests ${sources} unit/reference_data.cu)
+target_link_libraries(unit_tests PRIVATE gpuprim_test_main ${GMP_LIBRARY})
+foreach(topic IN LISTS topics)
+  gpuprim_add_test(unit.${topic} unit_tests "[${topic}]")
+endforeach()
+if(GPUPRIM_REFERENCE_DATA)
+  gpuprim_add_test(unit.reference_data unit_tests "[reference_data]")
+  set_property(TEST unit.reference_data PROPERTY ENVIRONMENT GPUPRIM_REFERENCE_DATA=${GPUPRIM_REFERENCE_DATA})
+else()
+  gpuprim_add_skip(unit.reference_data "GPUPRIM_REFERENCE_DATA is not set")
+endif()

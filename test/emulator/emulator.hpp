@@ -1,0 +1,68 @@
+// Runs CUDA kernels on the CPU, one fiber per thread. Every file of an emulator build starts with
+// this header. Blocks run one at a time, and both blocks and threads in a seeded random order.
+// It cannot show fences, races between streams, graph capture or PTX.
+#pragma once
+
+#include <cuda_runtime.h>
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <tuple>
+
+#define GPUPRIM_EMULATED 1
+
+extern uint3 threadIdx;
+extern uint3 blockIdx;
+extern dim3 blockDim;
+extern dim3 gridDim;
+
+namespace emulator {
+
+using lane_words = std::array<std::uint32_t, 32>;
+
+// Waits for the lanes in `mask`, and returns the word that each gave. Other lanes' are garbage.
+const lane_words& meet_lanes(unsigned mask, std::uint32_t word);
+// Waits for the block, and returns whether any thread voted.
+bool meet_block(bool vote);
+unsigned lane();
+
+// The block's memory for `key`. It is garbage at first, so a missing barrier gives a wrong result.
+void* shared_memory(const void* key, std::size_t bytes);
+
+cudaError_t run_grid(dim3 blocks, dim3 threads, const std::function<void()>& kernel);
+
+// Makes the launch fail that comes after so many more have run.
+void fail_launch_after(int launches);
+// Calls of cudaMalloc, cudaHostAlloc and cudaMemsetAsync so far.
+long allocations_and_memsets();
+
+template <class... Parameters, class... Arguments>
+cudaError_t launch(const cudaLaunchConfig_t* config, void (*kernel)(Parameters...),
+                   Arguments&&... arguments) {
+  const std::tuple<Parameters...> parameters(std::forward<Arguments>(arguments)...);
+  return run_grid(config->gridDim, config->blockDim, [&] { std::apply(kernel, parameters); });
+}
+
+}  // namespace emulator
+
+#define cudaLaunchKernelEx ::emulator::launch
+
+// What the examples' own kernels use.
+// NOLINTBEGIN(bugprone-reserved-identifier)
+#undef __shared__
+#define __shared__ static
+inline void __syncthreads() { emulator::meet_block(false); }
+inline void __syncwarp(unsigned mask = ~0U) { emulator::meet_lanes(mask, 0); }
+inline void __threadfence() {}
+inline int __shfl_down_sync(unsigned mask, int value, unsigned distance) {
+  const unsigned from =
+      emulator::lane() + distance < 32 ? emulator::lane() + distance : emulator::lane();
+  return static_cast<int>(emulator::meet_lanes(mask, static_cast<std::uint32_t>(value))[from]);
+}
+// NOLINTEND(bugprone-reserved-identifier)
+inline unsigned atomicInc(unsigned* counter, unsigned last) {
+  return std::exchange(*counter, *counter >= last ? 0 : *counter + 1);
+}
+long long clock64();

@@ -1,0 +1,97 @@
+// The emulator's version of include/gpuprim/platform/intrinsics.cuh.
+#pragma once
+
+#include <gpuprim/platform/config.cuh>
+
+#include <algorithm>
+#include <cmath>
+#include <cstdlib>
+#include <numeric>
+
+namespace gpu::detail {
+
+inline void sync_block() { emulator::meet_block(false); }
+inline bool sync_block_any(bool vote) { return emulator::meet_block(vote); }
+inline void sync_lanes(unsigned mask) { emulator::meet_lanes(mask, 0); }
+inline unsigned ballot(unsigned mask, bool vote) {
+  const auto& votes = emulator::meet_lanes(mask, vote ? 1U << emulator::lane() : 0);
+  unsigned lanes = 0;
+  for (unsigned k = 0; k < 32; ++k) lanes |= votes[k] & mask & 1U << k;
+  return lanes;
+}
+
+inline std::uint32_t shuffle_word(unsigned mask, std::uint32_t word, int lane) {
+  return emulator::meet_lanes(mask, word)[static_cast<unsigned>(lane) % 32];
+}
+inline std::uint32_t shuffle_word_down(unsigned mask, std::uint32_t word, int distance) {
+  const int lane = static_cast<int>(emulator::lane());
+  return shuffle_word(mask, word, lane + distance < 32 ? lane + distance : lane);
+}
+inline std::uint32_t shuffle_word_xor(unsigned mask, std::uint32_t word, int bits) {
+  return shuffle_word(mask, word, static_cast<int>(emulator::lane()) ^ bits);
+}
+inline std::uint32_t warp_add(std::uint32_t word) {
+  const auto& words = emulator::meet_lanes(~0U, word);
+  return std::accumulate(words.begin(), words.end(), 0U);
+}
+inline std::uint32_t warp_max(std::uint32_t word) {
+  const auto& words = emulator::meet_lanes(~0U, word);
+  return *std::max_element(words.begin(), words.end());
+}
+
+template <class T>
+T& shared() {
+  static const char key = 0;
+  return *static_cast<T*>(emulator::shared_memory(&key, sizeof(T)));
+}
+
+// Only one fiber runs at a time, so every access is atomic.
+inline std::uint32_t draw_ticket(std::uint32_t* counter, std::uint32_t last) {
+  return atomicInc(counter, last);
+}
+inline std::uint32_t atomic_add(std::uint32_t* word, std::uint32_t x) {
+  return std::exchange(*word, *word + x);
+}
+inline void atomic_add(std::uint64_t* word, std::uint64_t x) { *word += x; }
+inline std::uint64_t atomic_exchange(std::uint64_t* word, std::uint64_t x) {
+  return std::exchange(*word, x);
+}
+inline void fence_device() {}
+inline void store_for_host(std::uint64_t* word, std::uint64_t x) { *word = x; }
+
+// Touches both ends, so that ASan checks the range.
+inline void prefetch_by_warp(const void* first, const void* last, int) {
+  if (first >= last) return;
+  static_cast<void>(*static_cast<const volatile char*>(first));
+  static_cast<void>(*(static_cast<const volatile char*>(last) - 1));
+}
+
+inline void wait_for_previous_kernel() {}
+inline void let_next_kernel_start() {}
+
+inline int count_ones(std::uint32_t x) { return __builtin_popcount(x); }
+inline int leading_zeros(std::uint32_t x) { return x == 0 ? 32 : __builtin_clz(x); }
+inline std::uint64_t multiply_high(std::uint64_t a, std::uint64_t b) {
+  return static_cast<std::uint64_t>(static_cast<__uint128_t>(a) * b >> 64U);
+}
+inline std::uint32_t funnel_right(std::uint32_t low, std::uint32_t high, unsigned bits) {
+  return static_cast<std::uint32_t>((std::uint64_t{high} << 32U | low) >> bits % 32);
+}
+inline std::uint32_t funnel_left(std::uint32_t low, std::uint32_t high, unsigned bits) {
+  return static_cast<std::uint32_t>((std::uint64_t{high} << 32U | low) << bits % 32 >> 32U);
+}
+
+template <class F>
+F add_ieee(F a, F b) {
+  return a + b;
+}
+template <class F>
+F subtract_ieee(F a, F b) {
+  return a - b;
+}
+inline double rough_reciprocal(double x) { return (1 + 0x1p-20) / x; }
+inline float fast_exp2(float x) { return std::exp2(x); }
+
+inline void abort_kernel() { std::abort(); }
+
+}  // namespace gpu::detail

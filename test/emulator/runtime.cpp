@@ -1,0 +1,219 @@
+// A stand-in for the CUDA runtime calls that the library, its tests and its examples make. All work
+// is done at once, so streams and events have nothing to order.
+#include <atomic>
+#include <chrono>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+#include <map>
+#include <mutex>
+#include <string_view>
+
+struct CUstream_st {
+  unsigned long long id;
+};
+struct CUevent_st {
+  std::chrono::steady_clock::time_point time;
+};
+
+namespace {
+
+struct allocation {
+  std::size_t bytes;
+  cudaMemoryType type;
+};
+
+std::mutex allocations_mutex;
+std::map<std::uintptr_t, allocation>& allocations() {
+  static auto* const all = new std::map<std::uintptr_t, allocation>;
+  return *all;
+}
+
+std::atomic<long> memory_calls{0};
+std::atomic<unsigned long long> next_stream_id{3};
+thread_local cudaError_t last_error = cudaSuccess;
+
+[[maybe_unused]] const int announced = std::fputs(
+    "[gpuprim] Kernels run on the CPU emulator, not on a GPU; timings mean nothing.\n", stderr);
+
+cudaError_t failed(cudaError_t code) { return last_error = code; }
+
+cudaError_t allocate(void** memory, std::size_t bytes, cudaMemoryType type) {
+  ++memory_calls;
+  constexpr std::size_t capacity = std::size_t{8} << 30U;
+  if (bytes > capacity || posix_memalign(memory, 256, bytes) != 0)
+    return failed(cudaErrorMemoryAllocation);
+  std::memset(*memory, 0xcd, bytes);
+  const std::lock_guard<std::mutex> lock(allocations_mutex);
+  allocations()[reinterpret_cast<std::uintptr_t>(*memory)] = {bytes, type};
+  return cudaSuccess;
+}
+
+template <class T, class Value>
+cudaError_t answer(T* where, const Value& value) {
+  *where = value;
+  return cudaSuccess;
+}
+
+// The driver, with its one context on device 0.
+int context_id(void*, unsigned long long* id) { return answer(id, 1U); }
+int stream_context(cudaStream_t, void** context) { return answer(context, nullptr); }
+int push_context(void*) { return 0; }
+int pop_context(void**) { return 0; }
+int context_device(int* device) { return answer(device, 0); }
+
+cudaError_t find_in_driver(std::string_view symbol, void** function) {
+  const std::map<std::string_view, void*> driver{
+      {"cuCtxGetId", reinterpret_cast<void*>(context_id)},
+      {"cuStreamGetCtx", reinterpret_cast<void*>(stream_context)},
+      {"cuCtxPushCurrent", reinterpret_cast<void*>(push_context)},
+      {"cuCtxPopCurrent", reinterpret_cast<void*>(pop_context)},
+      {"cuCtxGetDevice", reinterpret_cast<void*>(context_device)}};
+  return answer(function, driver.at(symbol));
+}
+
+}  // namespace
+
+long emulator::allocations_and_memsets() { return memory_calls; }
+
+long long clock64() { return std::chrono::steady_clock::now().time_since_epoch().count(); }
+
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
+
+// ---- Errors and the device
+
+cudaError_t cudaGetLastError() { return std::exchange(last_error, cudaSuccess); }
+cudaError_t cudaPeekAtLastError() { return last_error; }
+const char* cudaGetErrorName(cudaError_t) { return "an emulated error"; }
+const char* cudaGetErrorString(cudaError_t) { return "see code()"; }
+cudaError_t cudaGetDeviceCount(int* count) { return answer(count, 1); }
+cudaError_t cudaGetDevice(int* device) { return answer(device, 0); }
+cudaError_t cudaSetDevice(int device) {
+  return device == 0 ? cudaSuccess : failed(cudaErrorInvalidDevice);
+}
+cudaError_t cudaGetDeviceFlags(unsigned* flags) { return answer(flags, 0U); }
+cudaError_t cudaDeviceSynchronize() { return cudaSuccess; }
+
+// Few multiprocessors, since the cost follows the number of threads.
+cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr which, int) {
+  return answer(value, which == cudaDevAttrMultiProcessorCount ? 3 : 1);
+}
+cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, const void*) {
+  return answer(&attributes->ptxVersion, 90);
+}
+
+#if CUDART_VERSION >= 12050
+cudaError_t cudaGetDriverEntryPointByVersion(const char* symbol, void** function, unsigned,
+                                             unsigned long long, cudaDriverEntryPointQueryResult*) {
+#else
+cudaError_t cudaGetDriverEntryPoint(const char* symbol, void** function, unsigned long long,
+                                    cudaDriverEntryPointQueryResult*) {
+#endif
+  return find_in_driver(symbol, function);
+}
+
+// ---- Memory
+
+cudaError_t cudaMalloc(void** memory, std::size_t bytes) {
+  return allocate(memory, bytes, cudaMemoryTypeDevice);
+}
+cudaError_t cudaMallocManaged(void** memory, std::size_t bytes, unsigned) {
+  return allocate(memory, bytes, cudaMemoryTypeManaged);
+}
+cudaError_t cudaMallocPitch(void** memory, std::size_t* pitch, std::size_t width,
+                            std::size_t height) {
+  *pitch = (width + 511) / 512 * 512;
+  return cudaMalloc(memory, *pitch * height);
+}
+cudaError_t cudaHostAlloc(void** memory, std::size_t bytes, unsigned) {
+  return allocate(memory, bytes, cudaMemoryTypeHost);
+}
+cudaError_t cudaFree(void* memory) {
+  const std::lock_guard<std::mutex> lock(allocations_mutex);
+  allocations().erase(reinterpret_cast<std::uintptr_t>(memory));
+  std::free(memory);
+  return cudaSuccess;
+}
+cudaError_t cudaFreeHost(void* memory) { return cudaFree(memory); }
+
+cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* attributes, const void* pointer) {
+  const std::lock_guard<std::mutex> lock(allocations_mutex);
+  const auto address = reinterpret_cast<std::uintptr_t>(pointer);
+  *attributes = {};
+  auto found = allocations().upper_bound(address);
+  if (found != allocations().begin() && (--found, address < found->first + found->second.bytes)) {
+    attributes->type = found->second.type;
+    attributes->devicePointer = const_cast<void*>(pointer);
+  }
+  return cudaSuccess;
+}
+
+cudaError_t cudaMemcpy(void* to, const void* from, std::size_t bytes, cudaMemcpyKind) {
+  if (bytes > 0) std::memcpy(to, from, bytes);
+  return cudaSuccess;
+}
+cudaError_t cudaMemcpyAsync(void* to, const void* from, std::size_t bytes, cudaMemcpyKind kind,
+                            cudaStream_t) {
+  return cudaMemcpy(to, from, bytes, kind);
+}
+cudaError_t cudaMemsetAsync(void* memory, int value, std::size_t bytes, cudaStream_t) {
+  ++memory_calls;
+  std::memset(memory, value, bytes);
+  return cudaSuccess;
+}
+
+// ---- Streams and events
+
+cudaError_t cudaStreamCreateWithFlags(cudaStream_t* stream, unsigned) {
+  return answer(stream, new CUstream_st{next_stream_id++});
+}
+cudaError_t cudaStreamDestroy(cudaStream_t stream) {
+  delete stream;
+  return cudaSuccess;
+}
+cudaError_t cudaStreamGetId(cudaStream_t stream, unsigned long long* id) {
+  return answer(id, stream == cudaStreamLegacy      ? 1
+                    : stream == cudaStreamPerThread ? 2
+                                                    : stream->id);
+}
+cudaError_t cudaStreamSynchronize(cudaStream_t) { return cudaSuccess; }
+cudaError_t cudaStreamWaitEvent(cudaStream_t, cudaEvent_t, unsigned) { return cudaSuccess; }
+
+cudaError_t cudaEventCreateWithFlags(cudaEvent_t* event, unsigned) {
+  return answer(event, new CUevent_st);
+}
+cudaError_t cudaEventDestroy(cudaEvent_t event) {
+  delete event;
+  return cudaSuccess;
+}
+cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t) {
+  return answer(&event->time, std::chrono::steady_clock::now());
+}
+cudaError_t cudaEventSynchronize(cudaEvent_t) { return cudaSuccess; }
+cudaError_t cudaEventElapsedTime(float* milliseconds, cudaEvent_t start, cudaEvent_t stop) {
+  return answer(milliseconds,
+                std::chrono::duration<float, std::milli>(stop->time - start->time).count());
+}
+
+// ---- Graphs: nothing is ever captured
+
+cudaError_t cudaStreamIsCapturing(cudaStream_t, cudaStreamCaptureStatus* status) {
+  return answer(status, cudaStreamCaptureStatusNone);
+}
+cudaError_t cudaThreadExchangeStreamCaptureMode(cudaStreamCaptureMode*) { return cudaSuccess; }
+cudaError_t cudaStreamGetCaptureInfo(cudaStream_t, cudaStreamCaptureStatus*, unsigned long long*,
+                                     cudaGraph_t*, const cudaGraphNode_t**,
+#if CUDART_VERSION >= 13000
+                                     const cudaGraphEdgeData**,
+#endif
+                                     std::size_t*) {
+  return failed(cudaErrorNotSupported);
+}
+cudaError_t cudaUserObjectCreate(cudaUserObject_t*, void*, cudaHostFn_t, unsigned, unsigned) {
+  return failed(cudaErrorNotSupported);
+}
+cudaError_t cudaGraphRetainUserObject(cudaGraph_t, cudaUserObject_t, unsigned, unsigned) {
+  return failed(cudaErrorNotSupported);
+}
+
+// NOLINTEND(readability-inconsistent-declaration-parameter-name)

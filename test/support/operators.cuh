@@ -1,0 +1,67 @@
+// Operators, written as a user would, that expose any slip of the engine.
+#pragma once
+
+#include <gpuprim/operators.cuh>
+
+namespace test {
+
+struct print {
+  std::uint64_t hash;
+  std::uint64_t power;
+
+  bool operator==(const print& other) const { return hash == other.hash && power == other.power; }
+};
+
+// A hash of every element with its index and, if Ordered, of their order. A lost, repeated,
+// misplaced or invented element changes it.
+template <bool Ordered>
+struct fingerprint {
+  static constexpr bool commutative = !Ordered;
+
+  __host__ __device__ print identity() const { return {0, 1}; }
+  template <class T>
+  __host__ __device__ void absorb(print& s, const T& x, std::int64_t index) const {
+    std::uint64_t bits[(sizeof(T) + 7) / 8] = {};
+    memcpy(bits, &x, sizeof(T));
+    auto hash = static_cast<std::uint64_t>(index) + 1;
+    for (const std::uint64_t word : bits)
+      hash = (hash * 0x9e3779b97f4a7c15U + word) * 0xbf58476d1ce4e5b9U;
+    s = merge(s, {hash ^ hash >> 29U, Ordered ? 0x100000001b3U : 1U});
+  }
+  __host__ __device__ print merge(print left, print right) const {
+    return {left.hash * right.power + right.hash, left.power * right.power};
+  }
+  __host__ __device__ print finish(print s) const { return s; }
+
+  // The plain loop that the GPU must agree with.
+  template <class Elements>
+  print of(const Elements& xs, std::int64_t first_index = 0) const {
+    print s = identity();
+    for (const auto& x : xs) absorb(s, x, first_index++);
+    return s;
+  }
+};
+
+using ordered_print = fingerprint<true>;
+using unordered_print = fingerprint<false>;
+
+// x -> scale * x + shift
+struct affine {
+  std::uint32_t scale;
+  std::uint32_t shift;
+};
+
+// The left map first, then the right.
+struct compose {
+  __host__ __device__ affine operator()(affine left, affine right) const {
+    return {right.scale * left.scale, right.scale * left.shift + right.shift};
+  }
+};
+
+// An element of so many bytes.
+template <class Part, std::size_t Count>
+struct record {
+  Part part[Count];
+};
+
+}  // namespace test

@@ -1,0 +1,74 @@
+// The host planners, for a GPU of the H100's size.
+#include <gpuprim/gpuprim.cuh>
+
+#include "support/data.cuh"
+
+using namespace gpu::detail;
+
+namespace {
+
+constexpr device_shape h100{132};
+constexpr work_traits float_work = traits_of<span_input<float>, float_sum<float>>();
+const strided_shape nchw{4, {64, 32, 56, 56}, {32 * 3136, 3136, 56, 1}};
+
+axes_layout matrix_layout(std::int64_t rows, std::int64_t columns, int axis) {
+  return split_axes({2, {rows, columns}, {columns, 1}}, 1U << axis, true, false);
+}
+
+}  // namespace
+
+TEST_CASE("dimensions that walk as one are joined", "[planners]") {
+  const axes_layout channels = split_axes(nchw, 0b1101, true, true);
+  CHECK(channels.kept.count == 1);
+  REQUIRE(channels.reduced.count == 2);
+  CHECK(channels.reduced.loop[0].extent == 3136);
+  CHECK(channels.reduced.loop[1].step == 3136);
+  CHECK(suits_rows(channels));
+
+  const axes_layout pixels = split_axes(nchw, 0b0011, true, true);
+  CHECK(pixels.reduced.count == 1);
+  CHECK(pixels.kept.loop[0].extent == 3136);
+  CHECK(!suits_rows(pixels));
+  CHECK(columns_pack(pixels, 4));
+  CHECK(!columns_pack(matrix_layout(10, 6, 0), 4));
+}
+
+TEST_CASE("only an operator that allows it has its loops reordered", "[planners]") {
+  const strided_shape column_major{2, {100, 7}, {1, 100}};
+  CHECK(split_axes(column_major, 0b11, true, false).reduced.count == 1);
+  CHECK(split_axes(column_major, 0b11, true, true).reduced.loop[0].step == 7);
+  CHECK(split_axes(column_major, 0b11, false, false).reduced.loop[0].stride == 100);
+}
+
+TEST_CASE("a row gets as many threads as it can use", "[planners]") {
+  CHECK(plan_rows(matrix_layout(1 << 24, 3, 1), float_work, h100).job_threads == 1);
+  CHECK(plan_rows(matrix_layout(1 << 16, 1000, 1), float_work, h100).job_threads == 32);
+  CHECK(plan_rows(matrix_layout(32, 128256, 1), float_work, h100).blocks > 400);
+}
+
+TEST_CASE("plans cover their input, and scratch stays within a default workspace", "[planners]") {
+  test::rng random(22);
+  for (int trial = 0; trial < 5000; ++trial) {
+    work_traits work = float_work;
+    work.state_bytes = 4 + static_cast<int>(test::pick_size(random, 4093));
+    work.commutative = trial % 2 == 0;
+    const auto rows = 1 + static_cast<std::int64_t>(test::pick_size(random, std::size_t{1} << 34U));
+    const auto columns = 1 + static_cast<std::int64_t>(test::pick_size(
+                                 random, (std::size_t{1} << 35U) / static_cast<std::size_t>(rows)));
+    INFO(rows << " by " << columns << ", state of " << work.state_bytes);
+
+    const rows_plan by_row = plan_rows(matrix_layout(rows, columns, 1), work, h100);
+    REQUIRE(by_row.piece * by_row.job_blocks * (by_row.job_threads / by_row.run_lanes) >= columns);
+    const columns_plan by_column = plan_columns(matrix_layout(rows, columns, 0), 1, work, h100);
+    REQUIRE(by_column.across * by_column.down <= block_threads);
+    REQUIRE(by_column.tiles * by_column.across >= columns);
+    REQUIRE(by_column.share * by_column.tile_blocks * (work.commutative ? 1 : by_column.down) >=
+            rows);
+
+    const std::size_t flat =
+        flat_scratch_bytes<float_sum<float>>(plan_flat(rows * columns, work, h100).blocks, work);
+    const std::size_t segments = plan_segments(rows * columns, rows, work, h100).scratch_bytes;
+    REQUIRE(std::max({flat, segments, by_row.scratch_bytes, by_column.scratch_bytes}) <=
+            gpu::workspace::default_bytes);
+  }
+}

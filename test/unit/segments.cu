@@ -1,0 +1,105 @@
+// reduce_segments and check_offsets.
+#include <gpuprim/exact.cuh>
+#include <gpuprim/segments.cuh>
+
+#include "support/segments.cuh"
+
+using namespace test;
+namespace op = gpu::op;
+
+namespace {
+
+// Even, random, or heavy-tailed lengths that add up to about `total`.
+std::vector<std::size_t> random_lengths(rng& random, std::size_t total) {
+  const std::size_t kind = random() % 3;
+  const std::size_t scale = pick_size(random, total);
+  std::vector<std::size_t> lengths;
+  for (std::size_t sum = 0; sum < total; sum += lengths.back() + 8) {
+    lengths.push_back(kind == 0            ? scale
+                      : kind == 1          ? pick(random, 0, scale)
+                      : random() % 20 == 0 ? pick_size(random, scale + 2)
+                                           : random() % 9);
+  }
+  return lengths;
+}
+
+}  // namespace
+
+TEMPLATE_TEST_CASE("segments of any lengths keep their order and indices", "[segments]",
+                   std::uint32_t, std::uint8_t, affine) {
+  rng random(16);
+  for (int trial = 0; trial < (emulated ? 10 : 60); ++trial) {
+    INFO("trial " << trial);
+    const std::size_t total = trial % 2 == 0 ? 2 + pick_size(random, 5000)
+                              : emulated     ? 60000
+                                             : 4000000;
+    const segmented<TestType, std::conditional_t<sizeof(TestType) == 4, int, std::uint64_t>> data(
+        random, random_lengths(random, total));
+    data.check(ordered_print{});
+    data.check(unordered_print{});
+  }
+}
+
+TEST_CASE("one giant among many small and empty segments", "[segments]") {
+  rng random(17);
+  std::vector<std::size_t> lengths(emulated ? 3000 : 1 << 21);
+  for (std::size_t s = 0; s < lengths.size(); s += 2) lengths[s] = 8;
+  lengths[lengths.size() / 3] = emulated ? 100000 : 1 << 23;
+  const segmented<float, int> data(random, lengths);
+  data.check(op::sum{});
+  data.check(op::argmax{});
+  data.check(op::moments{});
+}
+
+TEST_CASE("segments take exact operators, zips, generators and sinks", "[segments]") {
+  const on_device<int> offsets{1, 4, 4, 6};
+  const on_device<double> xs{9, 1e300, 1, -1e300, 2, 3};
+  gpu::device_buffer<double> out(3);
+  gpu::reduce_segments(xs, offsets, out, op::exact_sum{});
+  CHECK(out.to_host() == std::vector<double>{1, 0, 5});
+  gpu::reduce_segments(gpu::zip(xs, on_device<double>{9, 0, 7, 0, 2, 2}), offsets, out, op::dot{});
+  CHECK(out.to_host() == std::vector<double>{7, 0, 10});
+
+  double* data = out.data();
+  gpu::reduce_segments(
+      gpu::generate(6, [] __device__(std::int64_t i) -> int { return static_cast<int>(i); }),
+      offsets, gpu::sink(3, [data] __device__(std::int64_t s, std::int64_t sum) {
+        data[s] = static_cast<double>(sum);
+      }));
+  CHECK(out.to_host() == std::vector<double>{6, 0, 9});
+}
+
+TEST_CASE("bad offsets stay inside the spans, and spoil no later call", "[segments]") {
+  rng random(18);
+  const segmented<std::uint32_t, int> good(random, {30000, 5, 20000, 0, 30000});
+  gpu::device_buffer<print> out(70);
+  for (int trial = 0; trial < 12; ++trial) {
+    host_array<int> offsets(71);
+    for (std::size_t s = 0; s < offsets.size(); ++s) {
+      const bool wild = random() % (trial % 2 == 0 ? 2 : 20) == 0;
+      offsets[s] = !wild            ? static_cast<int>(s * 1100)
+                   : trial % 3 == 0 ? static_cast<int>(random())
+                                    : static_cast<int>(random() % 90000);
+    }
+    gpu::reduce_segments(good.in, on_device<int>(offsets), out, unordered_print{});
+    good.check(unordered_print{});
+  }
+}
+
+TEST_CASE("check_offsets names the first bad one", "[segments]") {
+  CHECK_NOTHROW(gpu::check_offsets(on_device<int>{2, 2, 5, 9}, 9));
+  CHECK_NOTHROW(gpu::check_offsets(gpu::span<const int>{}, 0));
+  CHECK_REFUSED(gpu::check_offsets((on_device<int>{0, 5, 4, 99}), 9),
+                "gpu::check_offsets: offsets[2] is bad");
+  CHECK_REFUSED(gpu::check_offsets((on_device<int>{-1, 5}), 9),
+                "gpu::check_offsets: offsets[0] is bad");
+  CHECK_REFUSED(gpu::check_offsets((on_device<std::uint64_t>{0, 10}), 9),
+                "gpu::check_offsets: offsets[1] is bad");
+
+  const on_device<float> xs{1, 2, 3};
+  const on_device<int> offsets{0, 1, 3};
+  CHECK_REFUSED(gpu::reduce_segments(xs, offsets, gpu::device_buffer<float>(3)),
+                "gpu::reduce_segments: offsets has 3 elements but needs 4");
+  CHECK_REFUSED(gpu::reduce_segments(xs, offsets, xs.view().first(2)),
+                "gpu::reduce_segments: the output overlaps in");
+}
