@@ -41,6 +41,12 @@ function(gpuprim_add_program name)
   gpuprim_configure(${name})
 endfunction()
 
+# Sources that cannot run on the emulator. They are never built; clang-tidy reads their commands.
+function(gpuprim_add_lint_only name)
+  add_library(${name} OBJECT EXCLUDE_FROM_ALL ${ARGN})
+  gpuprim_configure(${name})
+endfunction()
+
 # A program that cannot run here exits with 77, or says that it found no GPU.
 function(gpuprim_add_test name)
   add_test(NAME ${name} COMMAND ${ARGN})

@@ -41,102 +41,100 @@ class axis_list {
   span<const int> axes_;
 };
 
-GPUPRIM_PER_BUILD_NAMESPACE {
-  namespace engine {
+inline namespace GPUPRIM_PER_BUILD {
+namespace engine {
 
-  template <class Mdspan>
-  detail::strided_shape shape_of(const Mdspan& m, const char* call) {
-    static_assert(
-        Mdspan::rank() <= detail::most_dimensions && Mdspan::is_always_strided() &&
-            std::is_lvalue_reference_v<typename Mdspan::reference>,
-        "gpuprim: the array must be an mdspan over plain memory, with a strided layout and "
-        "at most 8 dimensions.");
-    detail::strided_shape shape{static_cast<int>(Mdspan::rank()), {}, {}};
-    if constexpr (Mdspan::rank() > 0) {
-      for (std::size_t d = 0; d < Mdspan::rank(); ++d) {
-        shape.extent[d] = static_cast<std::int64_t>(m.extent(d));
-        shape.stride[d] = static_cast<std::int64_t>(m.stride(d));
-        if (shape.extent[d] < 0 || shape.stride[d] < 0) {
-          detail::fail(cudaErrorInvalidValue, call,
-                       "axis %zu has a negative extent or stride; is the mdspan's index type too "
-                       "narrow?",
-                       d);
-        }
+template <class Mdspan>
+detail::strided_shape shape_of(const Mdspan& m, const char* call) {
+  static_assert(Mdspan::rank() <= detail::most_dimensions && Mdspan::is_always_strided() &&
+                    std::is_lvalue_reference_v<typename Mdspan::reference>,
+                "gpuprim: the array must be an mdspan over plain memory, with a strided layout and "
+                "at most 8 dimensions.");
+  detail::strided_shape shape{static_cast<int>(Mdspan::rank()), {}, {}};
+  if constexpr (Mdspan::rank() > 0) {
+    for (std::size_t d = 0; d < Mdspan::rank(); ++d) {
+      shape.extent[d] = static_cast<std::int64_t>(m.extent(d));
+      shape.stride[d] = static_cast<std::int64_t>(m.stride(d));
+      if (shape.extent[d] < 0 || shape.stride[d] < 0) {
+        detail::fail(cudaErrorInvalidValue, call,
+                     "axis %zu has a negative extent or stride; is the mdspan's index type too "
+                     "narrow?",
+                     d);
       }
     }
-    return shape;
   }
+  return shape;
+}
 
-  template <class Stated, class Mdspan, class Out, class Op>
-  void checked_axes(const char* name, const Mdspan& m, axis_list axes, Out& out, const Op& op,
-                    stream_ref stream, workspace_ref workspace) {
-    GPUPRIM_NVTX_RANGE(name);
-    using T = typename Mdspan::value_type;
-    using R = detail::bound_t<T, Op>;
-    const detail::strided_shape shape = shape_of(m, name);
-    const detail::axes_layout layout = detail::split_axes(
-        shape, axes.mask(shape.rank, name), detail::is_commutative<R>, detail::uses_index<R>);
-    auto input = detail::describe_input<Stated>(
-        span<const T>(m.data_handle(), static_cast<std::size_t>(shape.reach())));
-    auto output = detail::describe_output<result_t<T, Op>>(out);
+template <class Stated, class Mdspan, class Out, class Op>
+void checked_axes(const char* name, const Mdspan& m, axis_list axes, Out& out, const Op& op,
+                  stream_ref stream, workspace_ref workspace) {
+  GPUPRIM_NVTX_RANGE(name);
+  using T = typename Mdspan::value_type;
+  using R = detail::bound_t<T, Op>;
+  const detail::strided_shape shape = shape_of(m, name);
+  const detail::axes_layout layout = detail::split_axes(
+      shape, axes.mask(shape.rank, name), detail::is_commutative<R>, detail::uses_index<R>);
+  auto input = detail::describe_input<Stated>(
+      span<const T>(m.data_handle(), static_cast<std::size_t>(shape.reach())));
+  auto output = detail::describe_output<result_t<T, Op>>(out);
 
-    const runtime::call call(name, stream, workspace);
-    call.require_size(output.size, layout.kept.volume(), "out",
-                      "one for each position along the axes that remain");
-    call.admit(input, "the array");
-    call.admit(output, "out");
-    call.require_apart(input, output, "the array", detail::in_place::refused);
-    if (output.size == 0) return;
+  const runtime::call call(name, stream, workspace);
+  call.require_size(output.size, layout.kept.volume(), "out",
+                    "one for each position along the axes that remain");
+  call.admit(input, "the array");
+  call.admit(output, "out");
+  call.require_apart(input, output, "the array", detail::in_place::refused);
+  if (output.size == 0) return;
 
-    if (detail::suits_rows(layout)) {
-      engine::reduce_rows(call, input, detail::bind_to<T>(op), output, layout);
-    } else {
-      engine::reduce_columns(call, input.data, detail::bind_to<T>(op), output, layout);
-    }
+  if (detail::suits_rows(layout)) {
+    engine::reduce_rows(call, input, detail::bind_to<T>(op), output, layout);
+  } else {
+    engine::reduce_columns(call, input.data, detail::bind_to<T>(op), output, layout);
   }
+}
 
-  }  // namespace engine
+}  // namespace engine
 
-  // One result for each position along the axes that are not listed.
-  template <class T = void, class Mdspan, class Out, class Op, detail::if_operator<Op> = 0>
-  void reduce_axes(const Mdspan& m, axis_list axes, Out&& out, const Op& op, stream_ref stream = {},
-                   workspace_ref workspace = {}) {
-    engine::checked_axes<T>("gpu::reduce_axes", m, axes, out, op, stream, workspace);
-  }
+// One result for each position along the axes that are not listed.
+template <class T = void, class Mdspan, class Out, class Op, detail::if_operator<Op> = 0>
+void reduce_axes(const Mdspan& m, axis_list axes, Out&& out, const Op& op, stream_ref stream = {},
+                 workspace_ref workspace = {}) {
+  engine::checked_axes<T>("gpu::reduce_axes", m, axes, out, op, stream, workspace);
+}
 
-  // One result for each row of a matrix.
-  template <class T = void, class Mdspan, class Out, class Op, detail::if_operator<Op> = 0>
-  void reduce_rows(const Mdspan& m, Out&& out, const Op& op, stream_ref stream = {},
-                   workspace_ref workspace = {}) {
-    static_assert(Mdspan::rank() == 2, "gpuprim: reduce_rows takes a matrix; use reduce_axes.");
-    engine::checked_axes<T>("gpu::reduce_rows", m, {1}, out, op, stream, workspace);
-  }
+// One result for each row of a matrix.
+template <class T = void, class Mdspan, class Out, class Op, detail::if_operator<Op> = 0>
+void reduce_rows(const Mdspan& m, Out&& out, const Op& op, stream_ref stream = {},
+                 workspace_ref workspace = {}) {
+  static_assert(Mdspan::rank() == 2, "gpuprim: reduce_rows takes a matrix; use reduce_axes.");
+  engine::checked_axes<T>("gpu::reduce_rows", m, {1}, out, op, stream, workspace);
+}
 
-  // One result for each column of a matrix.
-  template <class T = void, class Mdspan, class Out, class Op, detail::if_operator<Op> = 0>
-  void reduce_columns(const Mdspan& m, Out&& out, const Op& op, stream_ref stream = {},
-                      workspace_ref workspace = {}) {
-    static_assert(Mdspan::rank() == 2, "gpuprim: reduce_columns takes a matrix; use reduce_axes.");
-    engine::checked_axes<T>("gpu::reduce_columns", m, {0}, out, op, stream, workspace);
-  }
+// One result for each column of a matrix.
+template <class T = void, class Mdspan, class Out, class Op, detail::if_operator<Op> = 0>
+void reduce_columns(const Mdspan& m, Out&& out, const Op& op, stream_ref stream = {},
+                    workspace_ref workspace = {}) {
+  static_assert(Mdspan::rank() == 2, "gpuprim: reduce_columns takes a matrix; use reduce_axes.");
+  engine::checked_axes<T>("gpu::reduce_columns", m, {0}, out, op, stream, workspace);
+}
 
-  // ---- The same, for sums
+// ---- The same, for sums
 
-  template <class T = void, class Mdspan, class Out>
-  void reduce_axes(const Mdspan& m, axis_list axes, Out&& out, stream_ref stream = {},
-                   workspace_ref workspace = {}) {
-    gpu::reduce_axes<T>(m, axes, out, op::sum{}, stream, workspace);
-  }
-  template <class T = void, class Mdspan, class Out>
-  void reduce_rows(const Mdspan& m, Out&& out, stream_ref stream = {},
-                   workspace_ref workspace = {}) {
-    gpu::reduce_rows<T>(m, out, op::sum{}, stream, workspace);
-  }
-  template <class T = void, class Mdspan, class Out>
-  void reduce_columns(const Mdspan& m, Out&& out, stream_ref stream = {},
-                      workspace_ref workspace = {}) {
-    gpu::reduce_columns<T>(m, out, op::sum{}, stream, workspace);
-  }
+template <class T = void, class Mdspan, class Out>
+void reduce_axes(const Mdspan& m, axis_list axes, Out&& out, stream_ref stream = {},
+                 workspace_ref workspace = {}) {
+  gpu::reduce_axes<T>(m, axes, out, op::sum{}, stream, workspace);
+}
+template <class T = void, class Mdspan, class Out>
+void reduce_rows(const Mdspan& m, Out&& out, stream_ref stream = {}, workspace_ref workspace = {}) {
+  gpu::reduce_rows<T>(m, out, op::sum{}, stream, workspace);
+}
+template <class T = void, class Mdspan, class Out>
+void reduce_columns(const Mdspan& m, Out&& out, stream_ref stream = {},
+                    workspace_ref workspace = {}) {
+  gpu::reduce_columns<T>(m, out, op::sum{}, stream, workspace);
+}
 
-}  // namespace GPUPRIM_PER_BUILD_NAMESPACE
+}  // namespace GPUPRIM_PER_BUILD
 }  // namespace gpu

@@ -41,46 +41,45 @@ constexpr bool can_transform() {
 
 }  // namespace detail
 
-GPUPRIM_PER_BUILD_NAMESPACE {
-  namespace engine {
+inline namespace GPUPRIM_PER_BUILD {
+namespace engine {
 
-  template <class Input, class Output>
-  void admit_transform(const runtime::call& call, Input& in, detail::argument_name in_name,
-                       Output& out, detail::argument_name out_name) {
-    call.require_size(out.size, in.size, out_name, "one for each element of the input");
-    call.admit(in, in_name);
-    call.admit(out, out_name);
-    call.require_apart(in, out, in_name, detail::in_place::allowed);
+template <class Input, class Output>
+void admit_transform(const runtime::call& call, Input& in, detail::argument_name in_name,
+                     Output& out, detail::argument_name out_name) {
+  call.require_size(out.size, in.size, out_name, "one for each element of the input");
+  call.admit(in, in_name);
+  call.admit(out, out_name);
+  call.require_apart(in, out, in_name, detail::in_place::allowed);
+}
+
+template <class Input, class Out, class F>
+void checked_transform(const char* name, Input in, const char* in_name, Out& out, const F& f,
+                       stream_ref stream) {
+  if constexpr (detail::can_transform<typename Input::value_type, Out, F>()) {
+    GPUPRIM_NVTX_RANGE(name);
+    auto output = detail::as_output(out);
+    const runtime::call call(name, stream);
+    admit_transform(call, in, in_name, output, "out");
+    engine::transform(call, in, output, f);
   }
+}
 
-  template <class Input, class Out, class F>
-  void checked_transform(const char* name, Input in, const char* in_name, Out& out, const F& f,
-                         stream_ref stream) {
-    if constexpr (detail::can_transform<typename Input::value_type, Out, F>()) {
-      GPUPRIM_NVTX_RANGE(name);
-      auto output = detail::as_output(out);
-      const runtime::call call(name, stream);
-      admit_transform(call, in, in_name, output, "out");
-      engine::transform(call, in, output, f);
-    }
-  }
+}  // namespace engine
 
-  }  // namespace engine
+// out[i] = f(in[i]), converted to the type of out. For a zip, f gets one argument per span.
+template <class T = void, class In = span<const T>, class Out = span<T>, class F>
+void transform(const In& in, Out&& out, const F& f, stream_ref stream = {}) {
+  engine::checked_transform("gpu::transform", detail::describe_input<T>(in), "in", out, f, stream);
+}
 
-  // out[i] = f(in[i]), converted to the type of out. For a zip, f gets one argument per span.
-  template <class T = void, class In = span<const T>, class Out = span<T>, class F>
-  void transform(const In& in, Out&& out, const F& f, stream_ref stream = {}) {
-    engine::checked_transform("gpu::transform", detail::describe_input<T>(in), "in", out, f,
-                              stream);
-  }
+// out[i] = a[i] + b[i], converted to the type of out.
+template <class T = void, class A = span<const T>, class B = span<const T>, class Out = span<T>>
+void add(const A& a, const B& b, Out&& out, stream_ref stream = {}) {
+  engine::checked_transform("gpu::add",
+                            detail::describe_input<T>(detail::zip_for("gpu::add", a, b)), "a or b",
+                            out, detail::add_elements{}, stream);
+}
 
-  // out[i] = a[i] + b[i], converted to the type of out.
-  template <class T = void, class A = span<const T>, class B = span<const T>, class Out = span<T>>
-  void add(const A& a, const B& b, Out&& out, stream_ref stream = {}) {
-    engine::checked_transform("gpu::add",
-                              detail::describe_input<T>(detail::zip_for("gpu::add", a, b)),
-                              "a or b", out, detail::add_elements{}, stream);
-  }
-
-}  // namespace GPUPRIM_PER_BUILD_NAMESPACE
+}  // namespace GPUPRIM_PER_BUILD
 }  // namespace gpu

@@ -70,42 +70,42 @@ inline std::int64_t elements_on_earlier_ranks(std::int64_t mine, MPI_Comm ranks,
 
 }  // namespace detail
 
-GPUPRIM_PER_BUILD_NAMESPACE {
-  // Every rank gets the result of `op` over all the ranks' inputs, joined in rank order. All ranks
-  // must call it with the same operator; an input may be empty. It waits for the result.
-  template <class T = void, class In = span<const T>, class Op>
-  result_t<detail::element_t<In>, Op> all_reduce(const In& local, const Op& op, MPI_Comm ranks,
-                                                 stream_ref stream = {}) {
-    constexpr const char* name = "gpu::all_reduce";
-    GPUPRIM_NVTX_RANGE(name);
-    using element = detail::element_t<In>;
-    using R = detail::bound_t<element, Op>;
-    using state = state_t<element, Op>;
-    auto input = detail::describe_input<T>(local);
-    const R reducer = detail::bind_to<element>(op);
+inline namespace GPUPRIM_PER_BUILD {
+// Every rank gets the result of `op` over all the ranks' inputs, joined in rank order. All ranks
+// must call it with the same operator; an input may be empty. It waits for the result.
+template <class T = void, class In = span<const T>, class Op>
+result_t<detail::element_t<In>, Op> all_reduce(const In& local, const Op& op, MPI_Comm ranks,
+                                               stream_ref stream = {}) {
+  constexpr const char* name = "gpu::all_reduce";
+  GPUPRIM_NVTX_RANGE(name);
+  using element = detail::element_t<In>;
+  using R = detail::bound_t<element, Op>;
+  using state = state_t<element, Op>;
+  auto input = detail::describe_input<T>(local);
+  const R reducer = detail::bind_to<element>(op);
 
-    const std::int64_t first =
-        detail::uses_index<R> ? detail::elements_on_earlier_ranks(input.size, ranks, name) : 0;
-    const auto reports = detail::gather_states<state>(ranks, name, [&] {
-      const runtime::call call(name, stream);
-      call.admit(input, "local");
-      return engine::reduce_flat(call, input,
-                                 detail::piece_of<element, R>{{reducer}, first, nullptr});
-    });
-
-    // The merge runs on the device, as the operator may run nowhere else.
+  const std::int64_t first =
+      detail::uses_index<R> ? detail::elements_on_earlier_ranks(input.size, ranks, name) : 0;
+  const auto reports = detail::gather_states<state>(ranks, name, [&] {
     const runtime::call call(name, stream);
-    const runtime::pinned_lease memory = call.pinned(reports.size() * sizeof(state));
-    auto* states = reinterpret_cast<state*>(memory.words);
-    for (std::size_t rank = 0; rank < reports.size(); ++rank) states[rank] = reports[rank].state[0];
-    return engine::reduce_flat(call, detail::span_input<state>{states, detail::length_of(reports)},
-                               detail::merging<R>{reducer});
-  }
+    call.admit(input, "local");
+    return engine::reduce_flat(call, input,
+                               detail::piece_of<element, R>{{reducer}, first, nullptr});
+  });
 
-  template <class T = void, class In = span<const T>>
-  auto all_reduce(const In& local, MPI_Comm ranks, stream_ref stream = {}) {
-    return gpu::all_reduce<T>(local, op::sum{}, ranks, stream);
-  }
+  // The merge runs on the device, as the operator may run nowhere else.
+  const runtime::call call(name, stream);
+  const runtime::pinned_lease memory = call.pinned(reports.size() * sizeof(state));
+  auto* states = reinterpret_cast<state*>(memory.words);
+  for (std::size_t rank = 0; rank < reports.size(); ++rank) states[rank] = reports[rank].state[0];
+  return engine::reduce_flat(call, detail::span_input<state>{states, detail::length_of(reports)},
+                             detail::merging<R>{reducer});
+}
 
-}  // namespace GPUPRIM_PER_BUILD_NAMESPACE
+template <class T = void, class In = span<const T>>
+auto all_reduce(const In& local, MPI_Comm ranks, stream_ref stream = {}) {
+  return gpu::all_reduce<T>(local, op::sum{}, ranks, stream);
+}
+
+}  // namespace GPUPRIM_PER_BUILD
 }  // namespace gpu

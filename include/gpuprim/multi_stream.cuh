@@ -7,55 +7,56 @@
 #include <gpuprim/reduce.cuh>
 
 namespace gpu {
-GPUPRIM_PER_BUILD_NAMESPACE {
-  // Splits one input among the pool's streams, and merges the pieces in order.
-  template <class T = void, class In = span<const T>, class Op, detail::if_operator<Op> = 0>
-  result_t<detail::element_t<In>, Op> reduce(const In& in, const Op& op, stream_pool& pool) {
-    GPUPRIM_NVTX_RANGE("gpu::reduce");
-    auto input = detail::describe_input<T>(in);
-    engine::pool_call call("gpu::reduce", pool);
-    const bool staged = call.admit(input, "in");
-    return call.reduce(input, staged, detail::bind_to<detail::element_t<In>>(op));
-  }
+inline namespace GPUPRIM_PER_BUILD {
+// Splits one input among the pool's streams, and merges the pieces in order.
+template <class T = void, class In = span<const T>, class Op, detail::if_operator<Op> = 0>
+result_t<detail::element_t<In>, Op> reduce(const In& in, const Op& op, stream_pool& pool) {
+  GPUPRIM_NVTX_RANGE("gpu::reduce");
+  auto input = detail::describe_input<T>(in);
+  engine::pool_call call("gpu::reduce", pool);
+  const bool staged = call.admit(input, "in");
+  return call.reduce(input, staged, detail::bind_to<detail::element_t<In>>(op));
+}
 
-  template <class T = void, class In = span<const T>>
-  auto reduce(const In& in, stream_pool& pool) {
-    return gpu::reduce<T>(in, op::sum{}, pool);
-  }
+template <class T = void, class In = span<const T>>
+auto reduce(const In& in, stream_pool& pool) {
+  return gpu::reduce<T>(in, op::sum{}, pool);
+}
 
-  // Reduces the arrays of a host list side by side, each on its stream.
-  template <class T = void, class List = std::initializer_list<span<const T>>, class Op,
-            detail::if_operator<Op> = 0>
-  std::vector<result_t<detail::listed_element_t<List>, Op>> reduce_each(
-      const List& spans, const Op& op, stream_pool& pool) {
-    GPUPRIM_NVTX_RANGE("gpu::reduce_each");
-    using result = result_t<detail::listed_element_t<List>, Op>;
-    const auto reducer = detail::bind_to<detail::listed_element_t<List>>(op);
-    auto inputs = detail::describe_inputs<T>(spans);
-    // Declared first, so that after a failure it outlives the kernels that write to it.
-    const runtime::pinned_lease memory =
-        runtime::context::current("gpu::reduce_each").pinned.lease(inputs.size() * sizeof(result));
-    auto* results = reinterpret_cast<result*>(memory.words);
+// Reduces the arrays of a host list side by side, each on its stream.
+template <class T = void, class List = std::initializer_list<span<const T>>, class Op,
+          detail::if_operator<Op> = 0>
+std::vector<result_t<detail::listed_element_t<List>, Op>> reduce_each(const List& spans,
+                                                                      const Op& op,
+                                                                      stream_pool& pool) {
+  GPUPRIM_NVTX_RANGE("gpu::reduce_each");
+  using result = result_t<detail::listed_element_t<List>, Op>;
+  const auto reducer = detail::bind_to<detail::listed_element_t<List>>(op);
+  auto inputs = detail::describe_inputs<T>(spans);
+  // Declared first, so that after a failure it outlives the kernels that write to it.
+  const runtime::pinned_lease memory =
+      runtime::context::current("gpu::reduce_each").pinned.lease(inputs.size() * sizeof(result));
+  auto* results = reinterpret_cast<result*>(memory.words);
 
-    engine::pool_call call("gpu::reduce_each", pool);
-    std::vector<bool> staged;
-    for (auto& in : inputs) staged.push_back(call.admit(in, {"spans", staged.size()}));
-    for (std::size_t k = 0; k < inputs.size(); ++k) {
-      if (staged[k]) {
-        results[k] = call.reduce(inputs[k], true, reducer);
-      } else {
-        engine::reduce_flat(call.on_stream(k), inputs[k], reducer,
-                            detail::value_output<result>{results + k, nullptr});
-      }
+  engine::pool_call call("gpu::reduce_each", pool);
+  std::vector<bool> staged;
+  for (auto& in : inputs) staged.push_back(call.admit(in, {"spans", staged.size()}));
+  for (std::size_t k = 0; k < inputs.size(); ++k) {
+    if (staged[k]) {
+      results[k] = call.reduce(inputs[k], true, reducer);
+    } else {
+      engine::reduce_flat(call.on_stream(k), inputs[k], reducer,
+                          detail::value_output<result>{results + k, nullptr});
     }
-    throw_on_error(cudaStreamSynchronize(call.joined().stream()), "gpu::reduce_each");
-    return std::vector<result>(results, results + inputs.size());
   }
+  throw_on_error(cudaStreamSynchronize(call.joined().stream()), "gpu::reduce_each");
+  return std::vector<result>(results, results + inputs.size());
+}
 
-  template <class T = void, class List = std::initializer_list<span<const T>>>
-  auto reduce_each(const List& spans, stream_pool& pool) {
-    return gpu::reduce_each<T>(spans, op::sum{}, pool);
-  }
+template <class T = void, class List = std::initializer_list<span<const T>>>
+auto reduce_each(const List& spans, stream_pool& pool) {
+  return gpu::reduce_each<T>(spans, op::sum{}, pool);
+}
 
-}  // namespace GPUPRIM_PER_BUILD_NAMESPACE
+}  // namespace GPUPRIM_PER_BUILD
 }  // namespace gpu

@@ -35,71 +35,71 @@ struct final_output {
 
 }  // namespace detail
 
-GPUPRIM_PER_BUILD_NAMESPACE {
-  namespace engine {
+inline namespace GPUPRIM_PER_BUILD {
+namespace engine {
 
-  // `all` has one T for each rank, and this rank has filled in its own.
-  template <class T>
-  void gather_in_place(const runtime::call& call, T* all, int rank, ncclComm_t ranks) {
-    detail::throw_on_nccl_error(
-        ncclAllGather(all + rank, all, sizeof(T), ncclChar, ranks, call.stream()), call.name());
-  }
+// `all` has one T for each rank, and this rank has filled in its own.
+template <class T>
+void gather_in_place(const runtime::call& call, T* all, int rank, ncclComm_t ranks) {
+  detail::throw_on_nccl_error(
+      ncclAllGather(all + rank, all, sizeof(T), ncclChar, ranks, call.stream()), call.name());
+}
 
-  // Leaves in sizes[rank] the number of elements on earlier ranks.
-  inline void count_earlier_elements(const runtime::call& call, std::int64_t mine,
-                                     std::int64_t* sizes, int rank, ncclComm_t ranks) {
-    const detail::value_output<std::int64_t> own{sizes + rank, nullptr};
-    const auto sum = detail::bind_to<std::int64_t>(op::sum{});
-    reduce_flat(call, gpu::generate(1, detail::constant{mine}), sum, own);
-    gather_in_place(call, sizes, rank, ranks);
-    reduce_flat(call, detail::span_input<std::int64_t>{sizes, rank}, sum, own);
-  }
+// Leaves in sizes[rank] the number of elements on earlier ranks.
+inline void count_earlier_elements(const runtime::call& call, std::int64_t mine,
+                                   std::int64_t* sizes, int rank, ncclComm_t ranks) {
+  const detail::value_output<std::int64_t> own{sizes + rank, nullptr};
+  const auto sum = detail::bind_to<std::int64_t>(op::sum{});
+  reduce_flat(call, gpu::generate(1, detail::constant{mine}), sum, own);
+  gather_in_place(call, sizes, rank, ranks);
+  reduce_flat(call, detail::span_input<std::int64_t>{sizes, rank}, sum, own);
+}
 
-  }  // namespace engine
+}  // namespace engine
 
-  // Every rank's `out` gets the result of `op` over all the ranks' inputs, joined in rank order.
-  // All ranks must call it with the same operator, each from its own thread or process and outside
-  // ncclGroupStart; an input may be empty. It only enqueues work.
-  template <class T = void, class In = span<const T>, class Out, class Op>
-  void all_reduce_into(const In& local, Out&& out, const Op& op, ncclComm_t ranks,
-                       stream_ref stream = {}) {
-    GPUPRIM_NVTX_RANGE("gpu::all_reduce_into");
-    using element = detail::element_t<In>;
-    using R = detail::bound_t<element, Op>;
-    using state = state_t<element, Op>;
-    auto input = detail::describe_input<T>(local);
-    const runtime::call call("gpu::all_reduce_into", stream);
-    const auto output = engine::admit_single<result_t<element, Op>>(call, input, "local", out);
-    const R reducer = detail::bind_to<element>(op);
+// Every rank's `out` gets the result of `op` over all the ranks' inputs, joined in rank order.
+// All ranks must call it with the same operator, each from its own thread or process and outside
+// ncclGroupStart; an input may be empty. It only enqueues work.
+template <class T = void, class In = span<const T>, class Out, class Op>
+void all_reduce_into(const In& local, Out&& out, const Op& op, ncclComm_t ranks,
+                     stream_ref stream = {}) {
+  GPUPRIM_NVTX_RANGE("gpu::all_reduce_into");
+  using element = detail::element_t<In>;
+  using R = detail::bound_t<element, Op>;
+  using state = state_t<element, Op>;
+  auto input = detail::describe_input<T>(local);
+  const runtime::call call("gpu::all_reduce_into", stream);
+  const auto output = engine::admit_single<result_t<element, Op>>(call, input, "local", out);
+  const R reducer = detail::bind_to<element>(op);
 
-    int rank = 0;
-    int count = 0;
-    detail::throw_on_nccl_error(ncclCommUserRank(ranks, &rank), call.name());
-    detail::throw_on_nccl_error(ncclCommCount(ranks, &count), call.name());
-    const std::size_t state_bytes =
-        detail::round_up(static_cast<std::size_t>(count) * sizeof(state), 8);
-    const runtime::scratch_lease lease =
-        call.scratch(workspace_ref::bytes_for(
-                         0, state_bytes + static_cast<std::size_t>(count) * sizeof(std::int64_t)),
-                     1);
-    auto* states = lease.scratch.partials<state>();
-    auto* sizes = lease.scratch.partials<std::int64_t>() + state_bytes / 8;
+  int rank = 0;
+  int count = 0;
+  detail::throw_on_nccl_error(ncclCommUserRank(ranks, &rank), call.name());
+  detail::throw_on_nccl_error(ncclCommCount(ranks, &count), call.name());
+  const std::size_t state_bytes =
+      detail::round_up(static_cast<std::size_t>(count) * sizeof(state), 8);
+  const runtime::scratch_lease lease =
+      call.scratch(workspace_ref::bytes_for(
+                       0, state_bytes + static_cast<std::size_t>(count) * sizeof(std::int64_t)),
+                   1);
+  auto* states = lease.scratch.partials<state>();
+  auto* sizes = lease.scratch.partials<std::int64_t>() + state_bytes / 8;
 
-    if constexpr (detail::uses_index<R>)
-      engine::count_earlier_elements(call, input.size, sizes, rank, ranks);
-    const detail::piece_of<element, R> partial{
-        {reducer}, 0, detail::uses_index<R> ? sizes + rank : nullptr};
-    engine::reduce_flat(call, input, partial, detail::value_output<state>{states + rank, nullptr});
-    engine::gather_in_place(call, states, rank, ranks);
-    engine::reduce_flat(
-        call, detail::span_input<state>{states, count}, detail::merging<R>{reducer},
-        detail::final_output<detail::bare_t<decltype(output)>>{output, lease.scratch});
-  }
+  if constexpr (detail::uses_index<R>)
+    engine::count_earlier_elements(call, input.size, sizes, rank, ranks);
+  const detail::piece_of<element, R> partial{
+      {reducer}, 0, detail::uses_index<R> ? sizes + rank : nullptr};
+  engine::reduce_flat(call, input, partial, detail::value_output<state>{states + rank, nullptr});
+  engine::gather_in_place(call, states, rank, ranks);
+  engine::reduce_flat(
+      call, detail::span_input<state>{states, count}, detail::merging<R>{reducer},
+      detail::final_output<detail::bare_t<decltype(output)>>{output, lease.scratch});
+}
 
-  template <class T = void, class In = span<const T>, class Out>
-  void all_reduce_into(const In& local, Out&& out, ncclComm_t ranks, stream_ref stream = {}) {
-    gpu::all_reduce_into<T>(local, out, op::sum{}, ranks, stream);
-  }
+template <class T = void, class In = span<const T>, class Out>
+void all_reduce_into(const In& local, Out&& out, ncclComm_t ranks, stream_ref stream = {}) {
+  gpu::all_reduce_into<T>(local, out, op::sum{}, ranks, stream);
+}
 
-}  // namespace GPUPRIM_PER_BUILD_NAMESPACE
+}  // namespace GPUPRIM_PER_BUILD
 }  // namespace gpu

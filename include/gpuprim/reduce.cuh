@@ -8,51 +8,51 @@
 #include <gpuprim/operators.cuh>
 
 namespace gpu {
-GPUPRIM_PER_BUILD_NAMESPACE {
-  // Waits for the result and returns it.
-  template <class T = void, class In = span<const T>, class Op, detail::if_operator<Op> = 0>
-  result_t<detail::element_t<In>, Op> reduce(const In& in, const Op& op, stream_ref stream = {},
-                                             workspace_ref workspace = {}) {
-    GPUPRIM_NVTX_RANGE("gpu::reduce");
-    auto input = detail::describe_input<T>(in);
-    const runtime::call call("gpu::reduce", stream, workspace);
-    call.admit(input, "in");
-    return engine::reduce_flat(call, input, detail::bind_to<detail::element_t<In>>(op));
-  }
+inline namespace GPUPRIM_PER_BUILD {
+// Waits for the result and returns it.
+template <class T = void, class In = span<const T>, class Op, detail::if_operator<Op> = 0>
+result_t<detail::element_t<In>, Op> reduce(const In& in, const Op& op, stream_ref stream = {},
+                                           workspace_ref workspace = {}) {
+  GPUPRIM_NVTX_RANGE("gpu::reduce");
+  auto input = detail::describe_input<T>(in);
+  const runtime::call call("gpu::reduce", stream, workspace);
+  call.admit(input, "in");
+  return engine::reduce_flat(call, input, detail::bind_to<detail::element_t<In>>(op));
+}
 
-  template <class T = void, class In = span<const T>>
-  auto reduce(const In& in, stream_ref stream = {}, workspace_ref workspace = {}) {
-    return gpu::reduce<T>(in, op::sum{}, stream, workspace);
-  }
+template <class T = void, class In = span<const T>>
+auto reduce(const In& in, stream_ref stream = {}, workspace_ref workspace = {}) {
+  return gpu::reduce<T>(in, op::sum{}, stream, workspace);
+}
 
-  // Only enqueues the work, so it can be captured in a graph. `out` is a pointer to one
-  // gpu::result_t<T, Op> that the GPU can reach, a container of one, or a gpu::sink of one.
-  template <class T = void, class In = span<const T>, class Out, class Op,
-            detail::if_operator<Op> = 0>
-  void reduce_into(const In& in, Out&& out, const Op& op, stream_ref stream = {},
-                   workspace_ref workspace = {}) {
-    GPUPRIM_NVTX_RANGE("gpu::reduce_into");
-    auto input = detail::describe_input<T>(in);
-    const runtime::call call("gpu::reduce_into", stream, workspace);
-    const auto output =
-        engine::admit_single<result_t<detail::element_t<In>, Op>>(call, input, "in", out);
-    engine::reduce_flat(call, input, detail::bind_to<detail::element_t<In>>(op), output);
-  }
+// Only enqueues the work, so it can be captured in a graph. `out` is a pointer to one
+// gpu::result_t<T, Op> that the GPU can reach, a container of one, or a gpu::sink of one.
+template <class T = void, class In = span<const T>, class Out, class Op,
+          detail::if_operator<Op> = 0>
+void reduce_into(const In& in, Out&& out, const Op& op, stream_ref stream = {},
+                 workspace_ref workspace = {}) {
+  GPUPRIM_NVTX_RANGE("gpu::reduce_into");
+  auto input = detail::describe_input<T>(in);
+  const runtime::call call("gpu::reduce_into", stream, workspace);
+  const auto output =
+      engine::admit_single<result_t<detail::element_t<In>, Op>>(call, input, "in", out);
+  engine::reduce_flat(call, input, detail::bind_to<detail::element_t<In>>(op), output);
+}
 
-  template <class T = void, class In = span<const T>, class Out>
-  void reduce_into(const In& in, Out&& out, stream_ref stream = {}, workspace_ref workspace = {}) {
-    gpu::reduce_into<T>(in, out, op::sum{}, stream, workspace);
-  }
+template <class T = void, class In = span<const T>, class Out>
+void reduce_into(const In& in, Out&& out, stream_ref stream = {}, workspace_ref workspace = {}) {
+  gpu::reduce_into<T>(in, out, op::sum{}, stream, workspace);
+}
 
-  // The size of a workspace for reduce and reduce_into on the current device, whatever the input.
-  template <class T, class Op = op::sum>
-  std::size_t workspace_bytes() {
-    using reducer = detail::bound_t<T, Op>;
-    constexpr detail::work_traits work = detail::traits_of<detail::span_input<T>, reducer>();
-    const detail::device_shape device = runtime::context::current("gpu::workspace_bytes").shape;
-    return detail::flat_scratch_bytes<reducer>(
-        detail::plan_flat(INT64_MAX / 2, work, device).blocks, work);
-  }
+// The size of a workspace for reduce and reduce_into on the current device, whatever the input.
+template <class T, class Op = op::sum>
+std::size_t workspace_bytes() {
+  using reducer = detail::bound_t<T, Op>;
+  constexpr detail::work_traits work = detail::traits_of<detail::span_input<T>, reducer>();
+  const detail::device_shape device = runtime::context::current("gpu::workspace_bytes").shape;
+  return detail::flat_scratch_bytes<reducer>(detail::plan_flat(INT64_MAX / 2, work, device).blocks,
+                                             work);
+}
 
-}  // namespace GPUPRIM_PER_BUILD_NAMESPACE
+}  // namespace GPUPRIM_PER_BUILD
 }  // namespace gpu

@@ -28,55 +28,55 @@ struct is_bad_offset {
 
 }  // namespace detail
 
-GPUPRIM_PER_BUILD_NAMESPACE {
-  // out[s] reduces in[offsets[s]] up to in[offsets[s + 1]]; indices count from the segment's start.
-  // It only enqueues work. Bad offsets give meaningless results, but touch nothing outside the
-  // spans.
-  template <class T = void, class In = span<const T>, class Offsets, class Out, class Op,
-            detail::if_operator<Op> = 0>
-  void reduce_segments(const In& in, const Offsets& offsets, Out&& out, const Op& op,
-                       stream_ref stream = {}, workspace_ref workspace = {}) {
-    GPUPRIM_NVTX_RANGE("gpu::reduce_segments");
-    auto input = detail::describe_input<T>(in);
-    auto bounds = detail::describe_offsets(offsets);
-    auto output = detail::describe_output<result_t<detail::element_t<In>, Op>>(out);
-    const runtime::call call("gpu::reduce_segments", stream, workspace);
-    if (output.size == 0 && bounds.size == 0) return;
-    call.require_size(bounds.size, output.size + 1, "offsets", "one more than out has");
-    call.admit(input, "in");
-    call.admit(bounds, "offsets");
-    call.admit(output, "out");
-    call.require_apart(input, output, "in", detail::in_place::refused);
-    call.require_apart(bounds, output, "offsets", detail::in_place::refused);
-    if (output.size == 0) return;
-    engine::reduce_segments(call, input, bounds.data, detail::bind_to<detail::element_t<In>>(op),
-                            output);
-  }
+inline namespace GPUPRIM_PER_BUILD {
+// out[s] reduces in[offsets[s]] up to in[offsets[s + 1]]; indices count from the segment's start.
+// It only enqueues work. Bad offsets give meaningless results, but touch nothing outside the
+// spans.
+template <class T = void, class In = span<const T>, class Offsets, class Out, class Op,
+          detail::if_operator<Op> = 0>
+void reduce_segments(const In& in, const Offsets& offsets, Out&& out, const Op& op,
+                     stream_ref stream = {}, workspace_ref workspace = {}) {
+  GPUPRIM_NVTX_RANGE("gpu::reduce_segments");
+  auto input = detail::describe_input<T>(in);
+  auto bounds = detail::describe_offsets(offsets);
+  auto output = detail::describe_output<result_t<detail::element_t<In>, Op>>(out);
+  const runtime::call call("gpu::reduce_segments", stream, workspace);
+  if (output.size == 0 && bounds.size == 0) return;
+  call.require_size(bounds.size, output.size + 1, "offsets", "one more than out has");
+  call.admit(input, "in");
+  call.admit(bounds, "offsets");
+  call.admit(output, "out");
+  call.require_apart(input, output, "in", detail::in_place::refused);
+  call.require_apart(bounds, output, "offsets", detail::in_place::refused);
+  if (output.size == 0) return;
+  engine::reduce_segments(call, input, bounds.data, detail::bind_to<detail::element_t<In>>(op),
+                          output);
+}
 
-  template <class T = void, class In = span<const T>, class Offsets, class Out>
-  void reduce_segments(const In& in, const Offsets& offsets, Out&& out, stream_ref stream = {},
-                       workspace_ref workspace = {}) {
-    gpu::reduce_segments<T>(in, offsets, out, op::sum{}, stream, workspace);
-  }
+template <class T = void, class In = span<const T>, class Offsets, class Out>
+void reduce_segments(const In& in, const Offsets& offsets, Out&& out, stream_ref stream = {},
+                     workspace_ref workspace = {}) {
+  gpu::reduce_segments<T>(in, offsets, out, op::sum{}, stream, workspace);
+}
 
-  // Waits, and throws with the first offset that descends or lies outside an input of n elements.
-  template <class Offsets, class Count>
-  void check_offsets(const Offsets& offsets, Count n, stream_ref stream = {}) {
-    GPUPRIM_NVTX_RANGE("gpu::check_offsets");
-    auto bounds = detail::describe_offsets(offsets);
-    const runtime::call call("gpu::check_offsets", stream);
-    call.admit(bounds, "offsets");
-    const detail::is_bad_offset<detail::element_t<Offsets>> is_bad{
-        bounds.data, detail::checked_count(call.name(), n)};
-    const auto [found, position] = engine::reduce_flat(call, gpu::generate(bounds.size, is_bad),
-                                                       detail::bind_to<bool>(op::argmax{}));
-    if (found) {
-      detail::fail(cudaErrorInvalidValue, call.name(),
-                   "offsets[%lld] is bad; each offset must lie between 0 and %lld, and none may be "
-                   "less than the one before it",
-                   static_cast<long long>(position), static_cast<long long>(is_bad.elements));
-    }
+// Waits, and throws with the first offset that descends or lies outside an input of n elements.
+template <class Offsets, class Count>
+void check_offsets(const Offsets& offsets, Count n, stream_ref stream = {}) {
+  GPUPRIM_NVTX_RANGE("gpu::check_offsets");
+  auto bounds = detail::describe_offsets(offsets);
+  const runtime::call call("gpu::check_offsets", stream);
+  call.admit(bounds, "offsets");
+  const detail::is_bad_offset<detail::element_t<Offsets>> is_bad{
+      bounds.data, detail::checked_count(call.name(), n)};
+  const auto [found, position] = engine::reduce_flat(call, gpu::generate(bounds.size, is_bad),
+                                                     detail::bind_to<bool>(op::argmax{}));
+  if (found) {
+    detail::fail(cudaErrorInvalidValue, call.name(),
+                 "offsets[%lld] is bad; each offset must lie between 0 and %lld, and none may be "
+                 "less than the one before it",
+                 static_cast<long long>(position), static_cast<long long>(is_bad.elements));
   }
+}
 
-}  // namespace GPUPRIM_PER_BUILD_NAMESPACE
+}  // namespace GPUPRIM_PER_BUILD
 }  // namespace gpu

@@ -65,95 +65,93 @@ inline std::int64_t plan_batch_share(std::int64_t elements, int arrays, work_tra
 
 }  // namespace detail
 
-GPUPRIM_PER_BUILD_NAMESPACE {
-  namespace engine {
+inline namespace GPUPRIM_PER_BUILD {
+namespace engine {
 
-  template <class Table, class R, class Output>
-  __global__ void GPUPRIM_LAUNCH_BOUNDS(detail::block_threads, detail::blocks_per_multiprocessor)
-      reduce_batch_kernel(const GPUPRIM_GRID_CONSTANT Table table, const R reducer,
-                          const Output out, const std::int64_t first_result,
-                          const workspace_ref scratch) {
-    using namespace detail;
-    wait_for_previous_kernel();
-    const int job = table.job_of(linear_grid().rank);
-    const auto in = table.entry[job];
-    reduce_job(in, reducer,
-               meeting_in<identity_t<R>>(scratch, table.blocks_of(job, linear_grid().rank),
-                                         job * counters_per_job<R>(),
-                                         has_block_state<R> ? 0 : table.first_block[job]),
-               [&](const identity_t<R>& total) {
-                 out.put(first_result + job, reducer.finish(total));
-                 post_receipt(scratch);
-               });
-  }
+template <class Table, class R, class Output>
+__global__ void GPUPRIM_LAUNCH_BOUNDS(detail::block_threads, detail::blocks_per_multiprocessor)
+    reduce_batch_kernel(const GPUPRIM_GRID_CONSTANT Table table, const R reducer, const Output out,
+                        const std::int64_t first_result, const workspace_ref scratch) {
+  using namespace detail;
+  wait_for_previous_kernel();
+  const int job = table.job_of(linear_grid().rank);
+  const auto in = table.entry[job];
+  reduce_job(in, reducer,
+             meeting_in<identity_t<R>>(scratch, table.blocks_of(job, linear_grid().rank),
+                                       job * counters_per_job<R>(),
+                                       has_block_state<R> ? 0 : table.first_block[job]),
+             [&](const identity_t<R>& total) {
+               out.put(first_result + job, reducer.finish(total));
+               post_receipt(scratch);
+             });
+}
 
-  template <class Table, class F>
-  __global__ void GPUPRIM_LAUNCH_BOUNDS(detail::block_threads, detail::blocks_per_multiprocessor)
-      transform_batch_kernel(const GPUPRIM_GRID_CONSTANT Table table, const F f) {
-    detail::wait_for_previous_kernel();
-    const int block = detail::linear_grid().rank;
-    const int job = table.job_of(block);
-    const auto arrays = table.entry[job];
-    detail::transform_tile_at(arrays.in, arrays.out, f, table.blocks_of(job, block));
-  }
+template <class Table, class F>
+__global__ void GPUPRIM_LAUNCH_BOUNDS(detail::block_threads, detail::blocks_per_multiprocessor)
+    transform_batch_kernel(const GPUPRIM_GRID_CONSTANT Table table, const F f) {
+  detail::wait_for_previous_kernel();
+  const int block = detail::linear_grid().rank;
+  const int job = table.job_of(block);
+  const auto arrays = table.entry[job];
+  detail::transform_tile_at(arrays.in, arrays.out, f, table.blocks_of(job, block));
+}
 
-  template <class Input, class R, class Output>
-  void reduce_batch(const runtime::call& call, const std::vector<Input>& ins, const R& reducer,
-                    const Output& out) {
-    using table_type = detail::reduce_table<Input, R>;
-    constexpr detail::work_traits work = detail::traits_of<Input, R>();
+template <class Input, class R, class Output>
+void reduce_batch(const runtime::call& call, const std::vector<Input>& ins, const R& reducer,
+                  const Output& out) {
+  using table_type = detail::reduce_table<Input, R>;
+  constexpr detail::work_traits work = detail::traits_of<Input, R>();
 
-    // Everything is planned first, so that a workspace that is too small is refused before any
-    // launch.
-    std::vector<table_type> tables;
-    std::size_t scratch_bytes = 0;
-    for (std::size_t first = 0; first < ins.size(); first += table_type::capacity) {
-      const span<const Input> group{&ins[first],
-                                    detail::lesser(ins.size() - first, table_type::capacity)};
-      std::int64_t elements = 0;
-      for (const Input& in : group) elements += in.size;
-      const std::int64_t share =
-          detail::plan_batch_share(elements, table_type::capacity, work, call.device());
-      table_type& table = tables.emplace_back();
-      for (const Input& in : group)
-        table.push(in, detail::greater(detail::divide_up(in.size, share), 1));
-      if (table.blocks() > table.count) {
-        scratch_bytes = detail::greater(
-            scratch_bytes, work.scratch_bytes(table.count * detail::counters_per_job<R>(),
-                                              detail::has_block_state<R> ? 0 : table.blocks()));
-      }
-    }
-
-    const runtime::scratch_lease lease = call.scratch(scratch_bytes, out.size);
-    std::int64_t first_result = 0;
-    for (const table_type& table : tables) {
-      call.launch<reduce_batch_kernel<table_type, R, Output>, R, Output>(
-          {table.blocks(), detail::block_threads}, table, reducer, out, first_result,
-          lease.scratch);
-      first_result += table.count;
+  // Everything is planned first, so that a workspace that is too small is refused before any
+  // launch.
+  std::vector<table_type> tables;
+  std::size_t scratch_bytes = 0;
+  for (std::size_t first = 0; first < ins.size(); first += table_type::capacity) {
+    const span<const Input> group{&ins[first],
+                                  detail::lesser(ins.size() - first, table_type::capacity)};
+    std::int64_t elements = 0;
+    for (const Input& in : group) elements += in.size;
+    const std::int64_t share =
+        detail::plan_batch_share(elements, table_type::capacity, work, call.device());
+    table_type& table = tables.emplace_back();
+    for (const Input& in : group)
+      table.push(in, detail::greater(detail::divide_up(in.size, share), 1));
+    if (table.blocks() > table.count) {
+      scratch_bytes = detail::greater(
+          scratch_bytes, work.scratch_bytes(table.count * detail::counters_per_job<R>(),
+                                            detail::has_block_state<R> ? 0 : table.blocks()));
     }
   }
 
-  template <class Input, class Output, class F>
-  void transform_batch(const runtime::call& call,
-                       const std::vector<detail::transform_job<Input, Output>>& jobs, const F& f) {
-    using table_type = detail::job_table<detail::transform_job<Input, Output>>;
-    table_type table;
-    const auto flush = [&] {
-      if (table.count == 0) return;
-      call.launch<transform_batch_kernel<table_type, F>, F>({table.blocks(), detail::block_threads},
-                                                            table, f);
-      table.count = 0;
-    };
-    for (const auto& job : jobs) {
-      const std::int64_t tiles =
-          detail::divide_up(job.in.size, detail::transform_tile<Input, Output>);
-      if (!table.has_room(tiles)) flush();
-      if (tiles > 0) table.push(job, tiles);
-    }
-    flush();
+  const runtime::scratch_lease lease = call.scratch(scratch_bytes, out.size);
+  std::int64_t first_result = 0;
+  for (const table_type& table : tables) {
+    call.launch<reduce_batch_kernel<table_type, R, Output>, R, Output>(
+        {table.blocks(), detail::block_threads}, table, reducer, out, first_result, lease.scratch);
+    first_result += table.count;
   }
+}
 
-  }  // namespace engine
-}  // namespace GPUPRIM_PER_BUILD_NAMESPACE
+template <class Input, class Output, class F>
+void transform_batch(const runtime::call& call,
+                     const std::vector<detail::transform_job<Input, Output>>& jobs, const F& f) {
+  using table_type = detail::job_table<detail::transform_job<Input, Output>>;
+  table_type table;
+  const auto flush = [&] {
+    if (table.count == 0) return;
+    call.launch<transform_batch_kernel<table_type, F>, F>({table.blocks(), detail::block_threads},
+                                                          table, f);
+    table.count = 0;
+  };
+  for (const auto& job : jobs) {
+    const std::int64_t tiles =
+        detail::divide_up(job.in.size, detail::transform_tile<Input, Output>);
+    if (!table.has_room(tiles)) flush();
+    if (tiles > 0) table.push(job, tiles);
+  }
+  flush();
+}
+
+}  // namespace engine
+}  // namespace GPUPRIM_PER_BUILD
 }  // namespace gpu

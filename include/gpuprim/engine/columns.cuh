@@ -104,79 +104,78 @@ GPUPRIM_DEVICE void absorb_column(const R& reducer, batch<identity_t<R>, Width>&
 
 }  // namespace detail
 
-GPUPRIM_PER_BUILD_NAMESPACE {
-  namespace engine {
+inline namespace GPUPRIM_PER_BUILD {
+namespace engine {
 
-  template <class T, int Width, class R, class Output>
-  __global__ void GPUPRIM_LAUNCH_BOUNDS(detail::block_threads, detail::blocks_per_multiprocessor)
-      columns_kernel(const T* data, const R reducer, const Output out,
-                     const GPUPRIM_GRID_CONSTANT detail::columns_plan plan,
-                     const workspace_ref scratch) {
-    using namespace detail;
-    wait_for_previous_kernel();
-    const side_by_side<R, Width> columns{reducer};
-    const team block = linear_block();
-    const team down{block.rank / plan.across, plan.down};
-    const int across = block.rank - down.rank * plan.across;
-    // Blocks that start together read neighbouring tiles of the same rows.
-    const auto tiles = static_cast<int>(plan.tiles);
-    const team blocks{linear_grid().rank / tiles, plan.tile_blocks};
-    const int tile = linear_grid().rank - blocks.rank * tiles;
-    const std::int64_t mine = std::int64_t{tile} * plan.across + across;
-    const bool active = mine < plan.packs && down.rank < down.size;
-    const place column = plan.layout.kept.locate(active ? mine : 0);
+template <class T, int Width, class R, class Output>
+__global__ void GPUPRIM_LAUNCH_BOUNDS(detail::block_threads, detail::blocks_per_multiprocessor)
+    columns_kernel(const T* data, const R reducer, const Output out,
+                   const GPUPRIM_GRID_CONSTANT detail::columns_plan plan,
+                   const workspace_ref scratch) {
+  using namespace detail;
+  wait_for_previous_kernel();
+  const side_by_side<R, Width> columns{reducer};
+  const team block = linear_block();
+  const team down{block.rank / plan.across, plan.down};
+  const int across = block.rank - down.rank * plan.across;
+  // Blocks that start together read neighbouring tiles of the same rows.
+  const auto tiles = static_cast<int>(plan.tiles);
+  const team blocks{linear_grid().rank / tiles, plan.tile_blocks};
+  const int tile = linear_grid().rank - blocks.rank * tiles;
+  const std::int64_t mine = std::int64_t{tile} * plan.across + across;
+  const bool active = mine < plan.packs && down.rank < down.size;
+  const place column = plan.layout.kept.locate(active ? mine : 0);
 
-    auto states = columns.identity();
-    if (active)
-      absorb_column<T, Width>(reducer, states, data + column.offset, plan, blocks.rank, down);
-    let_next_kernel_start();
-    const tree_layout layout{down, block.rank, plan.across};
+  auto states = columns.identity();
+  if (active)
+    absorb_column<T, Width>(reducer, states, data + column.offset, plan, blocks.rank, down);
+  let_next_kernel_start();
+  const tree_layout layout{down, block.rank, plan.across};
+  states = tree_merge<block_threads>(columns, states, layout);
+
+  if (blocks.size > 1) {
+    auto* partials =
+        scratch.partials<decltype(states)>() + tile * blocks.size * plan.across + across;
+    if (down.rank == 0) partials[blocks.rank * plan.across] = states;
+    sync_block();
+    if (!block_arrives_last(scratch.counters() + tile, blocks.size, block)) return;
+    states =
+        merge_share(columns, blocks.size, down, [&](int k) { return partials[k * plan.across]; });
     states = tree_merge<block_threads>(columns, states, layout);
-
-    if (blocks.size > 1) {
-      auto* partials =
-          scratch.partials<decltype(states)>() + tile * blocks.size * plan.across + across;
-      if (down.rank == 0) partials[blocks.rank * plan.across] = states;
-      sync_block();
-      if (!block_arrives_last(scratch.counters() + tile, blocks.size, block)) return;
-      states =
-          merge_share(columns, blocks.size, down, [&](int k) { return partials[k * plan.across]; });
-      states = tree_merge<block_threads>(columns, states, layout);
-      sync_block();
-      if (block.rank == 0) post_receipt(scratch);
-    }
-
-    if (active && down.rank == 0) {
-      const std::int64_t step = plan.layout.kept.loop[0].step / Width;
-      GPUPRIM_UNROLL
-      for (int c = 0; c < Width; ++c)
-        out.put(column.position + c * step, reducer.finish(states[c]));
-    }
+    sync_block();
+    if (block.rank == 0) post_receipt(scratch);
   }
 
-  template <int Width, class T, class R, class Output>
-  void launch_columns(const runtime::call& call, const T* data, const R& reducer, const Output& out,
-                      const detail::axes_layout& layout) {
-    detail::work_traits work = detail::traits_of<detail::span_input<T>, R>();
-    work.batch = detail::rows_per_batch<T, Width>;
-    const detail::columns_plan plan = detail::plan_columns(layout, Width, work, call.device());
-    const runtime::scratch_lease lease = call.scratch(plan.scratch_bytes, plan.tiles);
-    call.launch<columns_kernel<T, Width, R, Output>, R, Output>(
-        {plan.blocks, detail::block_threads}, data, reducer, out, plan, lease.scratch);
+  if (active && down.rank == 0) {
+    const std::int64_t step = plan.layout.kept.loop[0].step / Width;
+    GPUPRIM_UNROLL
+    for (int c = 0; c < Width; ++c) out.put(column.position + c * step, reducer.finish(states[c]));
   }
+}
 
-  template <class T, class R, class Output>
-  void reduce_columns(const runtime::call& call, const T* data, const R& reducer, const Output& out,
-                      const detail::axes_layout& layout) {
-    constexpr int width = detail::column_pack<T, R>;
-    if (reinterpret_cast<std::uintptr_t>(data) % (width * sizeof(T)) == 0 &&
-        detail::columns_pack(layout, width)) {
-      launch_columns<width>(call, data, reducer, out, layout);
-    } else {
-      launch_columns<1>(call, data, reducer, out, layout);
-    }
+template <int Width, class T, class R, class Output>
+void launch_columns(const runtime::call& call, const T* data, const R& reducer, const Output& out,
+                    const detail::axes_layout& layout) {
+  detail::work_traits work = detail::traits_of<detail::span_input<T>, R>();
+  work.batch = detail::rows_per_batch<T, Width>;
+  const detail::columns_plan plan = detail::plan_columns(layout, Width, work, call.device());
+  const runtime::scratch_lease lease = call.scratch(plan.scratch_bytes, plan.tiles);
+  call.launch<columns_kernel<T, Width, R, Output>, R, Output>(
+      {plan.blocks, detail::block_threads}, data, reducer, out, plan, lease.scratch);
+}
+
+template <class T, class R, class Output>
+void reduce_columns(const runtime::call& call, const T* data, const R& reducer, const Output& out,
+                    const detail::axes_layout& layout) {
+  constexpr int width = detail::column_pack<T, R>;
+  if (reinterpret_cast<std::uintptr_t>(data) % (width * sizeof(T)) == 0 &&
+      detail::columns_pack(layout, width)) {
+    launch_columns<width>(call, data, reducer, out, layout);
+  } else {
+    launch_columns<1>(call, data, reducer, out, layout);
   }
+}
 
-  }  // namespace engine
-}  // namespace GPUPRIM_PER_BUILD_NAMESPACE
+}  // namespace engine
+}  // namespace GPUPRIM_PER_BUILD
 }  // namespace gpu

@@ -61,57 +61,56 @@ std::size_t flat_scratch_bytes(std::int64_t blocks, work_traits work) {
 
 }  // namespace detail
 
-GPUPRIM_PER_BUILD_NAMESPACE {
-  namespace engine {
+inline namespace GPUPRIM_PER_BUILD {
+namespace engine {
 
-  template <class Input, class R, class Output>
-  __global__ void GPUPRIM_LAUNCH_BOUNDS(detail::most_threads, 1)
-      flat_kernel(const Input in, const R reducer, const Output out, const workspace_ref scratch,
-                  const bool one_wave) {
-    using state = detail::identity_t<R>;
-    detail::wait_for_previous_kernel();
-    if (one_wave) detail::let_next_kernel_start();
-    detail::reduce_job(in, reducer, detail::meeting_in<state>(scratch, detail::linear_grid()),
-                       [&](const state& total) {
-                         out.put(0, reducer.finish(total));
-                         detail::post_receipt(scratch);
-                       });
+template <class Input, class R, class Output>
+__global__ void GPUPRIM_LAUNCH_BOUNDS(detail::most_threads, 1)
+    flat_kernel(const Input in, const R reducer, const Output out, const workspace_ref scratch,
+                const bool one_wave) {
+  using state = detail::identity_t<R>;
+  detail::wait_for_previous_kernel();
+  if (one_wave) detail::let_next_kernel_start();
+  detail::reduce_job(in, reducer, detail::meeting_in<state>(scratch, detail::linear_grid()),
+                     [&](const state& total) {
+                       out.put(0, reducer.finish(total));
+                       detail::post_receipt(scratch);
+                     });
+}
+
+// Checks the operands of a reduction to one value, and returns its output.
+template <class Result, class Input, class Out>
+auto admit_single(const runtime::call& call, Input& in, const char* in_name, Out& out) {
+  auto output = detail::describe_output<Result>(out);
+  call.require_size(output.size, 1, "out", "it takes the one result");
+  call.admit(in, in_name);
+  call.admit(output, "out");
+  call.require_apart(in, output, in_name, detail::in_place::allowed);
+  if constexpr (detail::is_sink<decltype(output)>) {
+    return output;
+  } else {
+    return detail::value_output<Result>{reinterpret_cast<Result*>(output.data), nullptr};
   }
+}
 
-  // Checks the operands of a reduction to one value, and returns its output.
-  template <class Result, class Input, class Out>
-  auto admit_single(const runtime::call& call, Input& in, const char* in_name, Out& out) {
-    auto output = detail::describe_output<Result>(out);
-    call.require_size(output.size, 1, "out", "it takes the one result");
-    call.admit(in, in_name);
-    call.admit(output, "out");
-    call.require_apart(in, output, in_name, detail::in_place::allowed);
-    if constexpr (detail::is_sink<decltype(output)>) {
-      return output;
-    } else {
-      return detail::value_output<Result>{reinterpret_cast<Result*>(output.data), nullptr};
-    }
-  }
+template <class Input, class R, class Output>
+void reduce_flat(const runtime::call& call, const Input& in, const R& reducer, const Output& out) {
+  constexpr detail::work_traits work = detail::traits_of<Input, R>();
+  const detail::launch_shape shape = detail::plan_flat(in.size, work, call.device());
+  const runtime::scratch_lease lease =
+      call.scratch(detail::flat_scratch_bytes<R>(shape.blocks, work), 1);
+  const bool one_wave = shape.blocks < detail::resident_blocks(call.device());
+  call.launch<flat_kernel<Input, R, Output>, Input, R, Output>(shape, in, reducer, out,
+                                                               lease.scratch, one_wave);
+}
 
-  template <class Input, class R, class Output>
-  void reduce_flat(const runtime::call& call, const Input& in, const R& reducer,
-                   const Output& out) {
-    constexpr detail::work_traits work = detail::traits_of<Input, R>();
-    const detail::launch_shape shape = detail::plan_flat(in.size, work, call.device());
-    const runtime::scratch_lease lease =
-        call.scratch(detail::flat_scratch_bytes<R>(shape.blocks, work), 1);
-    const bool one_wave = shape.blocks < detail::resident_blocks(call.device());
-    call.launch<flat_kernel<Input, R, Output>, Input, R, Output>(shape, in, reducer, out,
-                                                                 lease.scratch, one_wave);
-  }
+// Waits for the result.
+template <class Input, class R>
+detail::finish_t<R> reduce_flat(const runtime::call& call, const Input& in, const R& reducer) {
+  return call.wait_for<detail::finish_t<R>>(
+      [&](const auto& out) { reduce_flat(call, in, reducer, out); });
+}
 
-  // Waits for the result.
-  template <class Input, class R>
-  detail::finish_t<R> reduce_flat(const runtime::call& call, const Input& in, const R& reducer) {
-    return call.wait_for<detail::finish_t<R>>(
-        [&](const auto& out) { reduce_flat(call, in, reducer, out); });
-  }
-
-  }  // namespace engine
-}  // namespace GPUPRIM_PER_BUILD_NAMESPACE
+}  // namespace engine
+}  // namespace GPUPRIM_PER_BUILD
 }  // namespace gpu

@@ -8,171 +8,170 @@
 #include <gpuprim/runtime/workers.cuh>
 
 namespace gpu {
-GPUPRIM_PER_BUILD_NAMESPACE {
-  namespace engine {
+inline namespace GPUPRIM_PER_BUILD {
+namespace engine {
 
-  // One call on a pool. However it ends, no stream still reads the caller's memory afterwards.
-  class pool_call {
-   public:
-    pool_call(const char* name, stream_pool& pool)
-        : name_(name), pool_(pool.resources()), lock_(pool_.mutex) {
-      runtime::call(name, pool_.after).require_not_capturing();
-      if (runtime::current_device(name) != pool_.device) {
-        runtime::require_stream_on(runtime::current_device(name), pool_.streams[0], name);
-      }
-      throw_on_error(cudaEventRecord(pool_.start.get(), pool_.after), name);
+// One call on a pool. However it ends, no stream still reads the caller's memory afterwards.
+class pool_call {
+ public:
+  pool_call(const char* name, stream_pool& pool)
+      : name_(name), pool_(pool.resources()), lock_(pool_.mutex) {
+    runtime::call(name, pool_.after).require_not_capturing();
+    if (runtime::current_device(name) != pool_.device) {
+      runtime::require_stream_on(runtime::current_device(name), pool_.streams[0], name);
     }
-    pool_call(const pool_call&) = delete;
-    pool_call& operator=(const pool_call&) = delete;
-    ~pool_call() {
-      for (std::size_t k = 0; k < busy_streams_; ++k) cudaStreamSynchronize(pool_.streams[k]);
-    }
+    throw_on_error(cudaEventRecord(pool_.start.get(), pool_.after), name);
+  }
+  pool_call(const pool_call&) = delete;
+  pool_call& operator=(const pool_call&) = delete;
+  ~pool_call() {
+    for (std::size_t k = 0; k < busy_streams_; ++k) cudaStreamSynchronize(pool_.streams[k]);
+  }
 
-    // Whether the input has to be staged. Refuses what cannot be read either way.
-    template <class Input>
-    bool admit(Input& in, detail::argument_name argument) const {
-      const runtime::call call(name_, pool_.streams[0]);
-      bool staged = false;
-      if (in.size == 0) return staged;
-      in.for_each_pointer([&](auto& pointer) {
-        call.require_valid(pointer, in.size, argument);
-        if (is_ordinary(pointer)) {
-          staged = true;
-        } else {
-          pointer = call.reachable(pointer, argument);
-        }
-      });
-      return staged;
-    }
-
-    // A call on the k-th stream, counting round.
-    runtime::call on_stream(std::size_t k) {
-      use_streams(k + 1);
-      return {name_, pool_.streams[k % pool_.streams.size()]};
-    }
-
-    // A call on the first stream that follows the work of all.
-    runtime::call joined() {
-      for (std::size_t k = 1; k < busy_streams_; ++k) {
-        throw_on_error(cudaEventRecord(pool_.done.get(), pool_.streams[k]), name_);
-        throw_on_error(cudaStreamWaitEvent(pool_.streams[0], pool_.done.get()), name_);
-      }
-      return on_stream(0);
-    }
-
-    template <class Input, class R>
-    detail::finish_t<R> reduce(const Input& in, bool staged, const R& reducer) {
-      using state = detail::identity_t<R>;
-      const std::int64_t piece = staged ? staged_piece(in) : resident_piece(in);
-      const std::int64_t pieces = detail::divide_up(in.size, piece);
-      state* states = room_for<state>(pieces);
-      const auto reduce_piece = [&](const runtime::call& call, const Input& part, std::int64_t k) {
-        const detail::piece_of<typename Input::value_type, R> partial{
-            {reducer}, k * piece, nullptr};
-        reduce_flat(call, part, partial, detail::value_output<state>{states + k, nullptr});
-      };
-      const auto part = [&](std::int64_t k) {
-        return detail::slice(in, k * piece, detail::lesser(piece, in.size - k * piece));
-      };
-
-      if (staged) {
-        stage(pieces, part, reduce_piece);
+  // Whether the input has to be staged. Refuses what cannot be read either way.
+  template <class Input>
+  bool admit(Input& in, detail::argument_name argument) const {
+    const runtime::call call(name_, pool_.streams[0]);
+    bool staged = false;
+    if (in.size == 0) return staged;
+    in.for_each_pointer([&](auto& pointer) {
+      call.require_valid(pointer, in.size, argument);
+      if (is_ordinary(pointer)) {
+        staged = true;
       } else {
-        for (std::int64_t k = 0; k < pieces; ++k)
-          reduce_piece(on_stream(static_cast<std::size_t>(k)), part(k), k);
+        pointer = call.reachable(pointer, argument);
       }
-      const auto result = reduce_flat(joined(), detail::span_input<state>{states, pieces},
-                                      detail::merging<R>{reducer});
-      busy_streams_ = 0;
-      return result;
+    });
+    return staged;
+  }
+
+  // A call on the k-th stream, counting round.
+  runtime::call on_stream(std::size_t k) {
+    use_streams(k + 1);
+    return {name_, pool_.streams[k % pool_.streams.size()]};
+  }
+
+  // A call on the first stream that follows the work of all.
+  runtime::call joined() {
+    for (std::size_t k = 1; k < busy_streams_; ++k) {
+      throw_on_error(cudaEventRecord(pool_.done.get(), pool_.streams[k]), name_);
+      throw_on_error(cudaStreamWaitEvent(pool_.streams[0], pool_.done.get()), name_);
     }
+    return on_stream(0);
+  }
 
-   private:
-    static constexpr std::int64_t staging_alignment = 256;
+  template <class Input, class R>
+  detail::finish_t<R> reduce(const Input& in, bool staged, const R& reducer) {
+    using state = detail::identity_t<R>;
+    const std::int64_t piece = staged ? staged_piece(in) : resident_piece(in);
+    const std::int64_t pieces = detail::divide_up(in.size, piece);
+    state* states = room_for<state>(pieces);
+    const auto reduce_piece = [&](const runtime::call& call, const Input& part, std::int64_t k) {
+      const detail::piece_of<typename Input::value_type, R> partial{{reducer}, k * piece, nullptr};
+      reduce_flat(call, part, partial, detail::value_output<state>{states + k, nullptr});
+    };
+    const auto part = [&](std::int64_t k) {
+      return detail::slice(in, k * piece, detail::lesser(piece, in.size - k * piece));
+    };
 
-    bool is_ordinary(const void* pointer) const {
-      cudaPointerAttributes attributes{};
-      throw_on_error(cudaPointerGetAttributes(&attributes, pointer), name_);
-      return attributes.type == cudaMemoryTypeUnregistered;
+    if (staged) {
+      stage(pieces, part, reduce_piece);
+    } else {
+      for (std::int64_t k = 0; k < pieces; ++k)
+        reduce_piece(on_stream(static_cast<std::size_t>(k)), part(k), k);
     }
+    const auto result = reduce_flat(joined(), detail::span_input<state>{states, pieces},
+                                    detail::merging<R>{reducer});
+    busy_streams_ = 0;
+    return result;
+  }
 
-    void use_streams(std::size_t count) {
-      for (; busy_streams_ < detail::lesser(count, pool_.streams.size()); ++busy_streams_) {
-        throw_on_error(cudaStreamWaitEvent(pool_.streams[busy_streams_], pool_.start.get()), name_);
-      }
+ private:
+  static constexpr std::int64_t staging_alignment = 256;
+
+  bool is_ordinary(const void* pointer) const {
+    cudaPointerAttributes attributes{};
+    throw_on_error(cudaPointerGetAttributes(&attributes, pointer), name_);
+    return attributes.type == cudaMemoryTypeUnregistered;
+  }
+
+  void use_streams(std::size_t count) {
+    for (; busy_streams_ < detail::lesser(count, pool_.streams.size()); ++busy_streams_) {
+      throw_on_error(cudaStreamWaitEvent(pool_.streams[busy_streams_], pool_.start.get()), name_);
     }
+  }
 
-    template <class State>
-    State* room_for(std::int64_t count) {
-      const std::size_t bytes = static_cast<std::size_t>(count) * sizeof(State);
-      if (pool_.states.size() < bytes) {
-        pool_.states =
-            device_buffer<unsigned char>(detail::greater(2 * bytes, std::size_t{1} << 16U));
-      }
-      return reinterpret_cast<State*>(pool_.states.data());
+  template <class State>
+  State* room_for(std::int64_t count) {
+    const std::size_t bytes = static_cast<std::size_t>(count) * sizeof(State);
+    if (pool_.states.size() < bytes) {
+      pool_.states =
+          device_buffer<unsigned char>(detail::greater(2 * bytes, std::size_t{1} << 16U));
     }
+    return reinterpret_cast<State*>(pool_.states.data());
+  }
 
-    // A piece for each stream, unless that would be less than its launch is worth.
-    template <class Input>
-    std::int64_t resident_piece(const Input& in) const {
-      const std::int64_t least = detail::divide_up(8 << 20, detail::reader<Input>::element_bytes);
-      const auto streams = static_cast<std::int64_t>(pool_.streams.size());
-      return detail::round_up(detail::greater(detail::divide_up(in.size, streams), least), 4096);
-    }
+  // A piece for each stream, unless that would be less than its launch is worth.
+  template <class Input>
+  std::int64_t resident_piece(const Input& in) const {
+    const std::int64_t least = detail::divide_up(8 << 20, detail::reader<Input>::element_bytes);
+    const auto streams = static_cast<std::int64_t>(pool_.streams.size());
+    return detail::round_up(detail::greater(detail::divide_up(in.size, streams), least), 4096);
+  }
 
-    // It depends on the input alone, so the result's bits do not depend on the host.
-    template <class Input>
-    std::int64_t staged_piece(Input in) const {
-      auto room = static_cast<std::int64_t>(detail::staging_lane::buffer_bytes);
-      in.for_each_pointer([&](const void*) { room -= staging_alignment; });
-      const std::int64_t most = room / detail::reader<Input>::element_bytes;
-      return detail::clamped(in.size / 64, detail::divide_up(most, 16), most);
-    }
+  // It depends on the input alone, so the result's bits do not depend on the host.
+  template <class Input>
+  std::int64_t staged_piece(Input in) const {
+    auto room = static_cast<std::int64_t>(detail::staging_lane::buffer_bytes);
+    in.for_each_pointer([&](const void*) { room -= staging_alignment; });
+    const std::int64_t most = room / detail::reader<Input>::element_bytes;
+    return detail::clamped(in.size / 64, detail::divide_up(most, 16), most);
+  }
 
-    // Host threads copy the pieces into pinned buffers, and the kernels read them there.
-    template <class Part, class ReducePiece>
-    void stage(std::int64_t pieces, const Part& part, const ReducePiece& reduce_piece) {
-      const std::size_t cores =
-          detail::clamped<std::size_t>(std::thread::hardware_concurrency(), 2, pool_.most_lanes);
-      const std::size_t workers =
-          detail::lesser(cores, static_cast<std::size_t>(detail::divide_up(pieces, 4)));
-      while (pool_.lanes.size() < workers) pool_.lanes.emplace_back();
-      use_streams(workers);
-      throw_on_error(cudaEventSynchronize(pool_.start.get()),
-                     name_);  // that work may write the input
+  // Host threads copy the pieces into pinned buffers, and the kernels read them there.
+  template <class Part, class ReducePiece>
+  void stage(std::int64_t pieces, const Part& part, const ReducePiece& reduce_piece) {
+    const std::size_t cores =
+        detail::clamped<std::size_t>(std::thread::hardware_concurrency(), 2, pool_.most_lanes);
+    const std::size_t workers =
+        detail::lesser(cores, static_cast<std::size_t>(detail::divide_up(pieces, 4)));
+    while (pool_.lanes.size() < workers) pool_.lanes.emplace_back();
+    use_streams(workers);
+    throw_on_error(cudaEventSynchronize(pool_.start.get()),
+                   name_);  // that work may write the input
 
-      detail::share_among_threads(workers, pieces, [&](std::size_t worker, std::int64_t k) {
-        const runtime::outside_capture relaxed;
-        if (worker > 0) throw_on_error(cudaSetDevice(pool_.device), name_);
-        detail::staging_lane& lane = pool_.lanes[worker];
-        lane.turn ^= 1U;
-        throw_on_error(cudaEventSynchronize(lane.read[lane.turn].get()), name_);
-        const runtime::call call(name_, pool_.streams[worker % pool_.streams.size()]);
-        reduce_piece(call, copied(part(k), &lane.memory[lane.turn * lane.buffer_bytes]), k);
-        throw_on_error(cudaEventRecord(lane.read[lane.turn].get(), call.stream()), name_);
-      });
-    }
+    detail::share_among_threads(workers, pieces, [&](std::size_t worker, std::int64_t k) {
+      const runtime::outside_capture relaxed;
+      if (worker > 0) throw_on_error(cudaSetDevice(pool_.device), name_);
+      detail::staging_lane& lane = pool_.lanes[worker];
+      lane.turn ^= 1U;
+      throw_on_error(cudaEventSynchronize(lane.read[lane.turn].get()), name_);
+      const runtime::call call(name_, pool_.streams[worker % pool_.streams.size()]);
+      reduce_piece(call, copied(part(k), &lane.memory[lane.turn * lane.buffer_bytes]), k);
+      throw_on_error(cudaEventRecord(lane.read[lane.turn].get(), call.stream()), name_);
+    });
+  }
 
-    // The input with its ordinary memory moved to `buffer`.
-    template <class Input>
-    Input copied(Input in, unsigned char* buffer) const {
-      in.for_each_pointer([&](auto& pointer) {
-        if (!is_ordinary(pointer)) return;
-        const std::size_t bytes = static_cast<std::size_t>(in.size) * sizeof(*pointer);
-        std::memcpy(buffer, pointer, bytes);
-        pointer = reinterpret_cast<detail::bare_t<decltype(pointer)>>(buffer);
-        buffer += detail::round_up(bytes, staging_alignment);
-      });
-      return in;
-    }
+  // The input with its ordinary memory moved to `buffer`.
+  template <class Input>
+  Input copied(Input in, unsigned char* buffer) const {
+    in.for_each_pointer([&](auto& pointer) {
+      if (!is_ordinary(pointer)) return;
+      const std::size_t bytes = static_cast<std::size_t>(in.size) * sizeof(*pointer);
+      std::memcpy(buffer, pointer, bytes);
+      pointer = reinterpret_cast<detail::bare_t<decltype(pointer)>>(buffer);
+      buffer += detail::round_up(bytes, staging_alignment);
+    });
+    return in;
+  }
 
-    const char* name_;
-    detail::pool_resources& pool_;
-    std::lock_guard<std::mutex> lock_;
-    runtime::outside_capture relaxed_;
-    std::size_t busy_streams_ = 0;
-  };
+  const char* name_;
+  detail::pool_resources& pool_;
+  std::lock_guard<std::mutex> lock_;
+  runtime::outside_capture relaxed_;
+  std::size_t busy_streams_ = 0;
+};
 
-  }  // namespace engine
-}  // namespace GPUPRIM_PER_BUILD_NAMESPACE
+}  // namespace engine
+}  // namespace GPUPRIM_PER_BUILD
 }  // namespace gpu

@@ -30,78 +30,78 @@ GPUPRIM_DEVICE std::int64_t absorb_piece(const span_input<T>& in, const R& reduc
 
 }  // namespace detail
 
-GPUPRIM_PER_BUILD_NAMESPACE {
-  namespace engine {
+inline namespace GPUPRIM_PER_BUILD {
+namespace engine {
 
-  // A job for each few lanes of a warp.
-  template <class T, class R, class Output>
-  __global__ void GPUPRIM_LAUNCH_BOUNDS(detail::block_threads, detail::blocks_per_multiprocessor)
-      short_rows_kernel(const detail::span_input<T> in, const R reducer, const Output out,
-                        const GPUPRIM_GRID_CONSTANT detail::rows_plan plan) {
-    using namespace detail;
-    wait_for_previous_kernel();
-    const int thread = linear_block().rank;
-    const lane_group group({lane_of(thread), warp_size}, plan.job_threads);
-    const int shift = count_ones(static_cast<unsigned>(plan.job_threads) - 1);
-    const int jobs_per_round = warp_size >> shift;
-    const std::int64_t warp = std::int64_t{linear_grid().rank} * block_warps + warp_of(thread);
-    const std::int64_t first = warp * (jobs_per_round * plan.rounds);
-    const std::int64_t end = lesser(first + jobs_per_round * plan.rounds, plan.jobs);
-    if (plan.prefetch && first < end) {
-      const std::int64_t pitch = plan.layout.kept.loop[0].stride;
-      reader<span_input<T>>::prefetch(in, first * pitch, (end - 1) * pitch + plan.length,
-                                      lane_of(thread));
-    }
-
-    GPUPRIM_NO_UNROLL
-    for (std::int64_t job = first + (lane_of(thread) >> shift); job < end; job += jobs_per_round) {
-      identity_t<R> state = reducer.identity();
-      const std::int64_t position = absorb_piece(in, reducer, state, plan, job, group.lanes.rank);
-      state = merge_lanes(reducer, state, group.lanes, group.mask);
-      if (group.lanes.rank == 0) out.put(position, reducer.finish(state));
-    }
-    let_next_kernel_start();
+// A job for each few lanes of a warp.
+template <class T, class R, class Output>
+__global__ void GPUPRIM_LAUNCH_BOUNDS(detail::block_threads, detail::blocks_per_multiprocessor)
+    short_rows_kernel(const detail::span_input<T> in, const R reducer, const Output out,
+                      const GPUPRIM_GRID_CONSTANT detail::rows_plan plan) {
+  using namespace detail;
+  wait_for_previous_kernel();
+  const int thread = linear_block().rank;
+  const lane_group group({lane_of(thread), warp_size}, plan.job_threads);
+  const int shift = count_ones(static_cast<unsigned>(plan.job_threads) - 1);
+  const int jobs_per_round = warp_size >> shift;
+  const std::int64_t warp = std::int64_t{linear_grid().rank} * block_warps + warp_of(thread);
+  const std::int64_t first = warp * (jobs_per_round * plan.rounds);
+  const std::int64_t end = lesser(first + jobs_per_round * plan.rounds, plan.jobs);
+  if (plan.prefetch && first < end) {
+    const std::int64_t pitch = plan.layout.kept.loop[0].stride;
+    reader<span_input<T>>::prefetch(in, first * pitch, (end - 1) * pitch + plan.length,
+                                    lane_of(thread));
   }
 
-  // One or more blocks for each job.
-  template <class T, class R, class Output>
-  __global__ void GPUPRIM_LAUNCH_BOUNDS(detail::block_threads, detail::blocks_per_multiprocessor)
-      long_rows_kernel(const detail::span_input<T> in, const R reducer, const Output out,
-                       const GPUPRIM_GRID_CONSTANT detail::rows_plan plan,
-                       const workspace_ref scratch) {
-    using namespace detail;
-    wait_for_previous_kernel();
-    const team block = linear_block();
-    const int job = linear_grid().rank / plan.job_blocks;
-    const team blocks{linear_grid().rank - job * plan.job_blocks, plan.job_blocks};
-
+  GPUPRIM_NO_UNROLL
+  for (std::int64_t job = first + (lane_of(thread) >> shift); job < end; job += jobs_per_round) {
     identity_t<R> state = reducer.identity();
-    const std::int64_t position =
-        absorb_piece(in, reducer, state, plan, job, blocks.rank * block.size + block.rank);
-    let_next_kernel_start();
-    if (grid_merge<warps::whole>(
-            reducer, state, block,
-            meeting_in<identity_t<R>>(scratch, blocks, job, job * blocks.size))) {
-      out.put(position, reducer.finish(state));
-      post_receipt(scratch);
-    }
+    const std::int64_t position = absorb_piece(in, reducer, state, plan, job, group.lanes.rank);
+    state = merge_lanes(reducer, state, group.lanes, group.mask);
+    if (group.lanes.rank == 0) out.put(position, reducer.finish(state));
   }
+  let_next_kernel_start();
+}
 
-  template <class T, class R, class Output>
-  void reduce_rows(const runtime::call& call, detail::span_input<T> in, const R& reducer,
-                   const Output& out, const detail::axes_layout& layout) {
-    const detail::rows_plan plan =
-        detail::plan_rows(layout, detail::traits_of<detail::span_input<T>, R>(), call.device());
-    const detail::launch_shape shape{plan.blocks, detail::block_threads};
-    if (plan.job_threads <= detail::warp_size) {
-      call.launch<short_rows_kernel<T, R, Output>, R, Output>(shape, in, reducer, out, plan);
-    } else {
-      const runtime::scratch_lease lease = call.scratch(plan.scratch_bytes, plan.jobs);
-      call.launch<long_rows_kernel<T, R, Output>, R, Output>(shape, in, reducer, out, plan,
-                                                             lease.scratch);
-    }
+// One or more blocks for each job.
+template <class T, class R, class Output>
+__global__ void GPUPRIM_LAUNCH_BOUNDS(detail::block_threads, detail::blocks_per_multiprocessor)
+    long_rows_kernel(const detail::span_input<T> in, const R reducer, const Output out,
+                     const GPUPRIM_GRID_CONSTANT detail::rows_plan plan,
+                     const workspace_ref scratch) {
+  using namespace detail;
+  wait_for_previous_kernel();
+  const team block = linear_block();
+  const int job = linear_grid().rank / plan.job_blocks;
+  const team blocks{linear_grid().rank - job * plan.job_blocks, plan.job_blocks};
+
+  identity_t<R> state = reducer.identity();
+  const std::int64_t position =
+      absorb_piece(in, reducer, state, plan, job, blocks.rank * block.size + block.rank);
+  let_next_kernel_start();
+  if (grid_merge<warps::whole>(
+          reducer, state, block,
+          meeting_in<identity_t<R>>(scratch, blocks, job, job * blocks.size))) {
+    out.put(position, reducer.finish(state));
+    post_receipt(scratch);
   }
+}
 
-  }  // namespace engine
-}  // namespace GPUPRIM_PER_BUILD_NAMESPACE
+template <class T, class R, class Output>
+void reduce_rows(const runtime::call& call, detail::span_input<T> in, const R& reducer,
+                 const Output& out, const detail::axes_layout& layout) {
+  const detail::rows_plan plan =
+      detail::plan_rows(layout, detail::traits_of<detail::span_input<T>, R>(), call.device());
+  const detail::launch_shape shape{plan.blocks, detail::block_threads};
+  if (plan.job_threads <= detail::warp_size) {
+    call.launch<short_rows_kernel<T, R, Output>, R, Output>(shape, in, reducer, out, plan);
+  } else {
+    const runtime::scratch_lease lease = call.scratch(plan.scratch_bytes, plan.jobs);
+    call.launch<long_rows_kernel<T, R, Output>, R, Output>(shape, in, reducer, out, plan,
+                                                           lease.scratch);
+  }
+}
+
+}  // namespace engine
+}  // namespace GPUPRIM_PER_BUILD
 }  // namespace gpu

@@ -165,49 +165,47 @@ inline segments_plan plan_segments(std::int64_t elements, std::int64_t segments,
 
 }  // namespace detail
 
-GPUPRIM_PER_BUILD_NAMESPACE {
-  namespace engine {
+inline namespace GPUPRIM_PER_BUILD {
+namespace engine {
 
-  template <class Input, class Offset, class R, class Output>
-  __global__ void GPUPRIM_LAUNCH_BOUNDS(detail::block_threads, detail::blocks_per_multiprocessor)
-      segments_kernel(const Input in, detail::segment_path<Offset> path, const R reducer,
-                      const Output out, const workspace_ref scratch) {
-    using namespace detail;
-    wait_for_previous_kernel();
-    const team block = linear_block();
-    const team blocks = linear_grid();
-    path.divide_among(blocks.size * block_warps);
-    const int warp = blocks.rank * block_warps + warp_of(block.rank);
-    segment_walk<Input, Offset, R, Output>{
-        in, reducer, out, path, scratch, warp, lane_of(block.rank)}
-        .run();
-    let_next_kernel_start();
+template <class Input, class Offset, class R, class Output>
+__global__ void GPUPRIM_LAUNCH_BOUNDS(detail::block_threads, detail::blocks_per_multiprocessor)
+    segments_kernel(const Input in, detail::segment_path<Offset> path, const R reducer,
+                    const Output out, const workspace_ref scratch) {
+  using namespace detail;
+  wait_for_previous_kernel();
+  const team block = linear_block();
+  const team blocks = linear_grid();
+  path.divide_among(blocks.size * block_warps);
+  const int warp = blocks.rank * block_warps + warp_of(block.rank);
+  segment_walk<Input, Offset, R, Output>{in, reducer, out, path, scratch, warp, lane_of(block.rank)}
+      .run();
+  let_next_kernel_start();
 
-    // With bad offsets some pieces may never arrive, and their counters would spoil the next call.
-    sync_block();
-    if (!block_arrives_last(scratch.counters(), blocks.size, block)) return;
-    for (int k = block.rank; k < path.stretches; k += block.size) scratch.counters()[1 + k] = 0;
-    sync_block();
-    if (block.rank == 0) {
-      fence_device();
-      post_receipt(scratch);
-    }
+  // With bad offsets some pieces may never arrive, and their counters would spoil the next call.
+  sync_block();
+  if (!block_arrives_last(scratch.counters(), blocks.size, block)) return;
+  for (int k = block.rank; k < path.stretches; k += block.size) scratch.counters()[1 + k] = 0;
+  sync_block();
+  if (block.rank == 0) {
+    fence_device();
+    post_receipt(scratch);
   }
+}
 
-  template <class Input, class Offset, class R, class Output>
-  void reduce_segments(const runtime::call& call, const Input& in, const Offset* offsets,
-                       const R& reducer, const Output& out) {
-    constexpr detail::work_traits work = detail::traits_of<Input, R>();
-    const detail::segments_plan plan =
-        detail::plan_segments(in.size, out.size, work, call.device());
-    // Long enough that a segment which may be cut always gets a whole warp.
-    const int shortest_cut = detail::warp_size * work.batch;
-    const detail::segment_path<Offset> path{offsets, out.size, in.size, plan.weight, shortest_cut};
-    const runtime::scratch_lease lease = call.scratch(plan.scratch_bytes, 1);
-    call.launch<segments_kernel<Input, Offset, R, Output>, Input, R, Output>(
-        {plan.blocks, detail::block_threads}, in, path, reducer, out, lease.scratch);
-  }
+template <class Input, class Offset, class R, class Output>
+void reduce_segments(const runtime::call& call, const Input& in, const Offset* offsets,
+                     const R& reducer, const Output& out) {
+  constexpr detail::work_traits work = detail::traits_of<Input, R>();
+  const detail::segments_plan plan = detail::plan_segments(in.size, out.size, work, call.device());
+  // Long enough that a segment which may be cut always gets a whole warp.
+  const int shortest_cut = detail::warp_size * work.batch;
+  const detail::segment_path<Offset> path{offsets, out.size, in.size, plan.weight, shortest_cut};
+  const runtime::scratch_lease lease = call.scratch(plan.scratch_bytes, 1);
+  call.launch<segments_kernel<Input, Offset, R, Output>, Input, R, Output>(
+      {plan.blocks, detail::block_threads}, in, path, reducer, out, lease.scratch);
+}
 
-  }  // namespace engine
-}  // namespace GPUPRIM_PER_BUILD_NAMESPACE
+}  // namespace engine
+}  // namespace GPUPRIM_PER_BUILD
 }  // namespace gpu

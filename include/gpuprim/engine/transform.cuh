@@ -83,25 +83,25 @@ GPUPRIM_DEVICE void transform_tile_at(const Input& in, const Output& out, const 
 
 }  // namespace detail
 
-GPUPRIM_PER_BUILD_NAMESPACE {
-  namespace engine {
+inline namespace GPUPRIM_PER_BUILD {
+namespace engine {
 
-  template <class Input, class Output, class F>
-  __global__ void GPUPRIM_LAUNCH_BOUNDS(detail::block_threads, detail::blocks_per_multiprocessor)
-      transform_kernel(const Input in, const Output out, const F f) {
-    detail::wait_for_previous_kernel();
-    detail::let_next_kernel_start();
-    detail::transform_tile_at(in, out, f, detail::linear_grid());
-  }
+template <class Input, class Output, class F>
+__global__ void GPUPRIM_LAUNCH_BOUNDS(detail::block_threads, detail::blocks_per_multiprocessor)
+    transform_kernel(const Input in, const Output out, const F f) {
+  detail::wait_for_previous_kernel();
+  detail::let_next_kernel_start();
+  detail::transform_tile_at(in, out, f, detail::linear_grid());
+}
 
-  template <class Input, class Output, class F>
-  void transform(const runtime::call& call, const Input& in, const Output& out, const F& f) {
-    if (in.size == 0) return;
-    const std::int64_t tiles = detail::divide_up(in.size, detail::transform_tile<Input, Output>);
-    call.launch<transform_kernel<Input, Output, F>, Input, Output, F>(
-        {tiles, detail::block_threads}, in, out, f);
-  }
+template <class Input, class Output, class F>
+void transform(const runtime::call& call, const Input& in, const Output& out, const F& f) {
+  if (in.size == 0) return;
+  const std::int64_t tiles = detail::divide_up(in.size, detail::transform_tile<Input, Output>);
+  call.launch<transform_kernel<Input, Output, F>, Input, Output, F>({tiles, detail::block_threads},
+                                                                    in, out, f);
+}
 
-  }  // namespace engine
-}  // namespace GPUPRIM_PER_BUILD_NAMESPACE
+}  // namespace engine
+}  // namespace GPUPRIM_PER_BUILD
 }  // namespace gpu

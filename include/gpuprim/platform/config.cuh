@@ -34,18 +34,18 @@
 
 #if defined(CUDA_API_PER_THREAD_DEFAULT_STREAM)
 #define GPUPRIM_DEFAULT_STREAM cudaStreamPerThread
-#define GPUPRIM_STREAM_MODE _per_thread_
+#define GPUPRIM_STREAM_MODE per_thread_stream
 #else
 #define GPUPRIM_DEFAULT_STREAM cudaStreamLegacy
-#define GPUPRIM_STREAM_MODE _legacy_
+#define GPUPRIM_STREAM_MODE legacy_stream
 #endif
 
 #define GPUPRIM_JOIN_20(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s, t, ...) \
   a##b##c##d##e##f##g##h##i##j##k##l##m##n##o##p##q##r##s##t
 #define GPUPRIM_JOIN(...) GPUPRIM_JOIN_20(__VA_ARGS__, , , , , , , , , , , , , , , , , , , , )
-#define GPUPRIM_BUILD_NAME                                                             \
-  GPUPRIM_JOIN(v, GPUPRIM_VERSION_MAJOR, GPUPRIM_VERSION_MINOR, GPUPRIM_VERSION_PATCH, \
-               GPUPRIM_STREAM_MODE, GPUPRIM_ARCHITECTURES)
+#define GPUPRIM_BUILD_NAME                                                                \
+  GPUPRIM_JOIN(v, GPUPRIM_VERSION_MAJOR, GPUPRIM_VERSION_MINOR, GPUPRIM_VERSION_PATCH, _, \
+               GPUPRIM_STREAM_MODE, _, GPUPRIM_ARCHITECTURES)
 
 #if defined(__GNUC__)
 #define GPUPRIM_HIDDEN __attribute__((visibility("hidden")))
@@ -57,7 +57,7 @@
 // when those were built for other GPUs or another default stream. So whatever launches a kernel
 // or remembers a fact about one lives in this hidden namespace, named for how it was built.
 // Types that users hold stay outside it.
-#define GPUPRIM_PER_BUILD_NAMESPACE inline namespace GPUPRIM_HIDDEN GPUPRIM_BUILD_NAME
+#define GPUPRIM_PER_BUILD GPUPRIM_HIDDEN GPUPRIM_BUILD_NAME
 
 namespace gpu::detail {
 

@@ -64,197 +64,194 @@ struct launch_shape {
 
 }  // namespace detail
 
-GPUPRIM_PER_BUILD_NAMESPACE {
-  // Launches a kernel of yours, and throws if CUDA refuses it.
-  template <class... Parameters, class... Arguments>
-  void launch(void (*kernel)(Parameters...), dim3 blocks, dim3 threads, stream_ref stream,
-              Arguments&&... arguments) {
-    throw_on_error(platform::launch(kernel, blocks, threads, stream.get(), false,
-                                    std::forward<Arguments>(arguments)...),
-                   "gpu::launch");
+inline namespace GPUPRIM_PER_BUILD {
+// Launches a kernel of yours, and throws if CUDA refuses it.
+template <class... Parameters, class... Arguments>
+void launch(void (*kernel)(Parameters...), dim3 blocks, dim3 threads, stream_ref stream,
+            Arguments&&... arguments) {
+  throw_on_error(platform::launch(kernel, blocks, threads, stream.get(), false,
+                                  std::forward<Arguments>(arguments)...),
+                 "gpu::launch");
+}
+
+namespace runtime {
+
+class call {
+ public:
+  call(const char* name, stream_ref stream, workspace_ref workspace = {})
+      : name_(name),
+        stream_(stream.get()),
+        workspace_(workspace),
+        capturing_(is_capturing()),
+        context_(context::current(name)) {}
+
+  const char* name() const { return name_; }
+  cudaStream_t stream() const { return stream_; }
+  detail::device_shape device() const { return context_.shape; }
+
+  // ---- Checks
+
+  // Refuses an input or output that the GPU cannot use, and gives it the GPU's addresses.
+  template <class Operand>
+  void admit(Operand& operand, detail::argument_name argument) const {
+    if (operand.size == 0) return;
+    operand.for_each_pointer([&](auto& pointer) {
+      require_valid(pointer, operand.size, argument);
+      pointer = reachable(pointer, argument);
+    });
   }
 
-  namespace runtime {
-
-  class call {
-   public:
-    call(const char* name, stream_ref stream, workspace_ref workspace = {})
-        : name_(name),
-          stream_(stream.get()),
-          workspace_(workspace),
-          capturing_(is_capturing()),
-          context_(context::current(name)) {}
-
-    const char* name() const { return name_; }
-    cudaStream_t stream() const { return stream_; }
-    detail::device_shape device() const { return context_.shape; }
-
-    // ---- Checks
-
-    // Refuses an input or output that the GPU cannot use, and gives it the GPU's addresses.
-    template <class Operand>
-    void admit(Operand& operand, detail::argument_name argument) const {
-      if (operand.size == 0) return;
-      operand.for_each_pointer([&](auto& pointer) {
-        require_valid(pointer, operand.size, argument);
-        pointer = reachable(pointer, argument);
-      });
-    }
-
-    template <class T>
-    void require_valid(const T* pointer, std::int64_t size, detail::argument_name argument) const {
-      if (size < 0) {
-        detail::fail(cudaErrorInvalidValue, name_,
-                     "%s has %lld elements; pass a size of zero or more", argument.text(),
-                     static_cast<long long>(size));
-      }
-      if (pointer == nullptr) {
-        detail::fail(cudaErrorInvalidValue, name_,
-                     "%s is a null pointer with %lld elements; allocate it first", argument.text(),
-                     static_cast<long long>(size));
-      }
-      if (reinterpret_cast<std::uintptr_t>(pointer) % alignof(T) != 0) {
-        detail::fail(cudaErrorInvalidValue, name_,
-                     "%s starts at %p; its elements need an address that is a multiple of %zu",
-                     argument.text(), static_cast<const void*>(pointer), alignof(T));
-      }
-    }
-
-    // The GPU's address for `pointer`.
-    template <class T>
-    T* reachable(T* pointer, detail::argument_name argument) const {
-      cudaPointerAttributes attributes{};
-      throw_on_error(cudaPointerGetAttributes(&attributes, pointer), name_);
-      if (attributes.devicePointer != nullptr) return static_cast<T*>(attributes.devicePointer);
-      // Memory from a captured cudaMallocAsync is unknown until the graph runs.
-      if (capturing_) return pointer;
-      if (attributes.type == cudaMemoryTypeDevice) {
-        detail::fail(
-            cudaErrorInvalidValue, name_,
-            "%s is on device %d, which device %d cannot reach; call cudaSetDevice(%d) first",
-            argument.text(), attributes.device, context_.device, attributes.device);
-      }
-      detail::fail(
-          cudaErrorInvalidValue, name_,
-          "%s is host memory that the GPU cannot reach; copy it to a gpu::device_buffer, use "
-          "a gpu::pinned_buffer, or reduce it with a gpu::stream_pool",
-          argument.text());
-    }
-
-    void require_size(std::int64_t size, std::int64_t expected, detail::argument_name argument,
-                      const char* rule) const {
-      if (size == expected) return;
-      detail::fail(cudaErrorInvalidValue, name_, "%s has %lld elements but needs %lld: %s",
-                   argument.text(), static_cast<long long>(size), static_cast<long long>(expected),
-                   rule);
-    }
-
-    template <class Input, class Output>
-    void require_apart(Input in, Output out, detail::argument_name argument,
-                       detail::in_place exactly) const {
-      out.for_each_pointer([&](const auto* written) {
-        in.for_each_pointer([&](const auto* read) {
-          require_apart(detail::byte_range(read, in.size), detail::byte_range(written, out.size),
-                        argument, exactly);
-        });
-      });
-    }
-
-    void require_apart(detail::byte_range in, detail::byte_range out,
-                       detail::argument_name argument, detail::in_place exactly) const {
-      const bool allowed = exactly == detail::in_place::allowed;
-      if (!in.overlaps(out) || (allowed && in == out)) return;
+  template <class T>
+  void require_valid(const T* pointer, std::int64_t size, detail::argument_name argument) const {
+    if (size < 0) {
       detail::fail(cudaErrorInvalidValue, name_,
-                   "the output overlaps %s; write to separate memory%s", argument.text(),
-                   allowed ? ", or exactly in place" : "");
+                   "%s has %lld elements; pass a size of zero or more", argument.text(),
+                   static_cast<long long>(size));
     }
-
-    void require_not_capturing() const {
-      if (!capturing_) return;
-      detail::fail(
-          cudaErrorStreamCaptureUnsupported, name_,
-          "the stream is capturing a graph, so this call cannot wait for its result; use a "
-          "call that takes `out`, such as gpu::reduce_into");
+    if (pointer == nullptr) {
+      detail::fail(cudaErrorInvalidValue, name_,
+                   "%s is a null pointer with %lld elements; allocate it first", argument.text(),
+                   static_cast<long long>(size));
     }
+    if (reinterpret_cast<std::uintptr_t>(pointer) % alignof(T) != 0) {
+      detail::fail(cudaErrorInvalidValue, name_,
+                   "%s starts at %p; its elements need an address that is a multiple of %zu",
+                   argument.text(), static_cast<const void*>(pointer), alignof(T));
+    }
+  }
 
-    // ---- Resources
+  // The GPU's address for `pointer`.
+  template <class T>
+  T* reachable(T* pointer, detail::argument_name argument) const {
+    cudaPointerAttributes attributes{};
+    throw_on_error(cudaPointerGetAttributes(&attributes, pointer), name_);
+    if (attributes.devicePointer != nullptr) return static_cast<T*>(attributes.devicePointer);
+    // Memory from a captured cudaMallocAsync is unknown until the graph runs.
+    if (capturing_) return pointer;
+    if (attributes.type == cudaMemoryTypeDevice) {
+      detail::fail(cudaErrorInvalidValue, name_,
+                   "%s is on device %d, which device %d cannot reach; call cudaSetDevice(%d) first",
+                   argument.text(), attributes.device, context_.device, attributes.device);
+    }
+    detail::fail(
+        cudaErrorInvalidValue, name_,
+        "%s is host memory that the GPU cannot reach; copy it to a gpu::device_buffer, use "
+        "a gpu::pinned_buffer, or reduce it with a gpu::stream_pool",
+        argument.text());
+  }
 
-    // Scratch for this call's kernel, which must post exactly so many receipts.
-    scratch_lease scratch(std::size_t bytes, std::int64_t receipts) const {
-      if (bytes == 0) return {};
-      if (workspace_.memory != nullptr) {
-        if (workspace_.bytes < bytes) {
-          detail::fail(cudaErrorInvalidValue, name_,
-                       "the workspace has %zu bytes but this call needs %zu; pass a larger one",
-                       workspace_.bytes, bytes);
-        }
-        return {workspace_, {}};
+  void require_size(std::int64_t size, std::int64_t expected, detail::argument_name argument,
+                    const char* rule) const {
+    if (size == expected) return;
+    detail::fail(cudaErrorInvalidValue, name_, "%s has %lld elements but needs %lld: %s",
+                 argument.text(), static_cast<long long>(size), static_cast<long long>(expected),
+                 rule);
+  }
+
+  template <class Input, class Output>
+  void require_apart(Input in, Output out, detail::argument_name argument,
+                     detail::in_place exactly) const {
+    out.for_each_pointer([&](const auto* written) {
+      in.for_each_pointer([&](const auto* read) {
+        require_apart(detail::byte_range(read, in.size), detail::byte_range(written, out.size),
+                      argument, exactly);
+      });
+    });
+  }
+
+  void require_apart(detail::byte_range in, detail::byte_range out, detail::argument_name argument,
+                     detail::in_place exactly) const {
+    const bool allowed = exactly == detail::in_place::allowed;
+    if (!in.overlaps(out) || (allowed && in == out)) return;
+    detail::fail(cudaErrorInvalidValue, name_, "the output overlaps %s; write to separate memory%s",
+                 argument.text(), allowed ? ", or exactly in place" : "");
+  }
+
+  void require_not_capturing() const {
+    if (!capturing_) return;
+    detail::fail(cudaErrorStreamCaptureUnsupported, name_,
+                 "the stream is capturing a graph, so this call cannot wait for its result; use a "
+                 "call that takes `out`, such as gpu::reduce_into");
+  }
+
+  // ---- Resources
+
+  // Scratch for this call's kernel, which must post exactly so many receipts.
+  scratch_lease scratch(std::size_t bytes, std::int64_t receipts) const {
+    if (bytes == 0) return {};
+    if (workspace_.memory != nullptr) {
+      if (workspace_.bytes < bytes) {
+        detail::fail(cudaErrorInvalidValue, name_,
+                     "the workspace has %zu bytes but this call needs %zu; pass a larger one",
+                     workspace_.bytes, bytes);
       }
-      if (capturing_) return {context_.scratch.give_to_graph(stream_, bytes, name_), {}};
-      return context_.scratch.lease(stream_, bytes, receipts, name_);
+      return {workspace_, {}};
     }
+    if (capturing_) return {context_.scratch.give_to_graph(stream_, bytes, name_), {}};
+    return context_.scratch.lease(stream_, bytes, receipts, name_);
+  }
 
-    pinned_lease pinned(std::size_t bytes) const { return context_.pinned.lease(bytes); }
+  pinned_lease pinned(std::size_t bytes) const { return context_.pinned.lease(bytes); }
 
-    // ---- Running
+  // ---- Running
 
-    // Kernel must begin with wait_for_previous_kernel(). `Code` lists the types whose code it runs.
-    template <auto Kernel, class... Code, class... Arguments>
-    void launch(detail::launch_shape shape, const Arguments&... arguments) const {
-      if (shape.blocks > INT32_MAX) throw_on_error(cudaErrorInvalidConfiguration, name_);
-      const bool overlap =
-          (detail::has_coherent_loads<Code> && ...) && has_wait_compiled_in<Kernel>();
-      throw_on_error(
-          platform::launch(Kernel, static_cast<unsigned>(shape.blocks),
-                           static_cast<unsigned>(shape.threads), stream_, overlap, arguments...),
-          name_);
+  // Kernel must begin with wait_for_previous_kernel(). `Code` lists the types whose code it runs.
+  template <auto Kernel, class... Code, class... Arguments>
+  void launch(detail::launch_shape shape, const Arguments&... arguments) const {
+    if (shape.blocks > INT32_MAX) throw_on_error(cudaErrorInvalidConfiguration, name_);
+    const bool overlap =
+        (detail::has_coherent_loads<Code> && ...) && has_wait_compiled_in<Kernel>();
+    throw_on_error(
+        platform::launch(Kernel, static_cast<unsigned>(shape.blocks),
+                         static_cast<unsigned>(shape.threads), stream_, overlap, arguments...),
+        name_);
+  }
+
+  // Calls enqueue(out), and returns the one result that the enqueued work puts there.
+  template <class Result, class Enqueue>
+  Result wait_for(const Enqueue& enqueue) const {
+    require_not_capturing();
+    constexpr int count = detail::word_count<Result>;
+    const pinned_lease mailbox = pinned(count * sizeof(std::uint64_t));
+    for (int k = 0; k < count; ++k) mailbox.words[k] = 0;
+    enqueue(detail::value_output<Result>{nullptr, mailbox.words});
+    await_delivery(mailbox.words, count, context_.may_return_early, stream_, name_);
+    detail::words_of<Result> result;
+    for (int k = 0; k < count; ++k) result.word[k] = static_cast<std::uint32_t>(mailbox.words[k]);
+    return result.value();
+  }
+
+ private:
+  // Must come first: asking a capturing stream for its id would destroy the capture.
+  bool is_capturing() const {
+    cudaStreamCaptureStatus status = cudaStreamCaptureStatusNone;
+    throw_on_error(cudaStreamIsCapturing(stream_, &status), name_);
+    return status != cudaStreamCaptureStatusNone;
+  }
+
+  // A kernel built only for older GPUs has no wait in it, even when it runs on a newer one.
+  template <auto Kernel>
+  bool has_wait_compiled_in() const {
+    static std::atomic<int> ptx_version[64];
+    if (context_.device >= 64) return false;
+    std::atomic<int>& version = ptx_version[context_.device];
+    if (version.load(std::memory_order_relaxed) == 0) {
+      const outside_capture relaxed;
+      cudaFuncAttributes attributes{};
+      throw_on_error(cudaFuncGetAttributes(&attributes, reinterpret_cast<const void*>(Kernel)),
+                     name_);
+      version.store(attributes.ptxVersion, std::memory_order_relaxed);
     }
+    return version.load(std::memory_order_relaxed) >= 90;
+  }
 
-    // Calls enqueue(out), and returns the one result that the enqueued work puts there.
-    template <class Result, class Enqueue>
-    Result wait_for(const Enqueue& enqueue) const {
-      require_not_capturing();
-      constexpr int count = detail::word_count<Result>;
-      const pinned_lease mailbox = pinned(count * sizeof(std::uint64_t));
-      for (int k = 0; k < count; ++k) mailbox.words[k] = 0;
-      enqueue(detail::value_output<Result>{nullptr, mailbox.words});
-      await_delivery(mailbox.words, count, context_.may_return_early, stream_, name_);
-      detail::words_of<Result> result;
-      for (int k = 0; k < count; ++k) result.word[k] = static_cast<std::uint32_t>(mailbox.words[k]);
-      return result.value();
-    }
+  const char* name_;
+  cudaStream_t stream_;
+  workspace_ref workspace_;
+  bool capturing_;
+  context& context_;
+};
 
-   private:
-    // Must come first: asking a capturing stream for its id would destroy the capture.
-    bool is_capturing() const {
-      cudaStreamCaptureStatus status = cudaStreamCaptureStatusNone;
-      throw_on_error(cudaStreamIsCapturing(stream_, &status), name_);
-      return status != cudaStreamCaptureStatusNone;
-    }
-
-    // A kernel built only for older GPUs has no wait in it, even when it runs on a newer one.
-    template <auto Kernel>
-    bool has_wait_compiled_in() const {
-      static std::atomic<int> ptx_version[64];
-      if (context_.device >= 64) return false;
-      std::atomic<int>& version = ptx_version[context_.device];
-      if (version.load(std::memory_order_relaxed) == 0) {
-        const outside_capture relaxed;
-        cudaFuncAttributes attributes{};
-        throw_on_error(cudaFuncGetAttributes(&attributes, reinterpret_cast<const void*>(Kernel)),
-                       name_);
-        version.store(attributes.ptxVersion, std::memory_order_relaxed);
-      }
-      return version.load(std::memory_order_relaxed) >= 90;
-    }
-
-    const char* name_;
-    cudaStream_t stream_;
-    workspace_ref workspace_;
-    bool capturing_;
-    context& context_;
-  };
-
-  }  // namespace runtime
-}  // namespace GPUPRIM_PER_BUILD_NAMESPACE
+}  // namespace runtime
+}  // namespace GPUPRIM_PER_BUILD
 }  // namespace gpu

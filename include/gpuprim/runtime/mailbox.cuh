@@ -37,67 +37,67 @@ struct value_output {
 
 }  // namespace detail
 
-GPUPRIM_PER_BUILD_NAMESPACE {
-  namespace runtime {
+inline namespace GPUPRIM_PER_BUILD {
+namespace runtime {
 
-  struct pinned_lease {
-    std::uint64_t* words;
-    claim held;
-  };
+struct pinned_lease {
+  std::uint64_t* words;
+  claim held;
+};
 
-  // Pieces of pinned memory, one for each call that is waiting.
-  class pinned_pool {
-   public:
-    pinned_lease lease(std::size_t bytes) {
-      const std::size_t words = detail::divide_up(bytes, sizeof(std::uint64_t));
-      const std::lock_guard<std::mutex> lock(mutex_);
-      piece* chosen = pieces_;
-      while (chosen != nullptr &&
-             (chosen->memory.size() < words || chosen->taken.load(std::memory_order_acquire))) {
-        chosen = chosen->next;
-      }
-      if (chosen == nullptr) {
-        const outside_capture relaxed;
-        const std::size_t size = detail::power_of_two_above(detail::greater(words, page_words));
-        chosen = pieces_ = new piece{pinned_buffer<std::uint64_t>(size), pieces_};
-      }
-      chosen->taken.store(true, std::memory_order_relaxed);
-      return {chosen->memory.data(), claim(&chosen->taken)};
+// Pieces of pinned memory, one for each call that is waiting.
+class pinned_pool {
+ public:
+  pinned_lease lease(std::size_t bytes) {
+    const std::size_t words = detail::divide_up(bytes, sizeof(std::uint64_t));
+    const std::lock_guard<std::mutex> lock(mutex_);
+    piece* chosen = pieces_;
+    while (chosen != nullptr &&
+           (chosen->memory.size() < words || chosen->taken.load(std::memory_order_acquire))) {
+      chosen = chosen->next;
     }
-
-   private:
-    static constexpr std::size_t page_words = 512;
-
-    struct piece {
-      pinned_buffer<std::uint64_t> memory;
-      piece* next;
-      std::atomic<bool> taken{false};
-    };
-
-    std::mutex mutex_;
-    piece* pieces_ = nullptr;
-  };
-
-  // Waits until the kernel on `stream` has filled the mailbox. The polling is brief: a kernel that
-  // faults never writes, and some drivers hold a launch back until someone waits for it.
-  inline void await_delivery(const volatile std::uint64_t* mailbox, int words, bool may_poll,
-                             cudaStream_t stream, const char* call) {
-    unsigned flags = 0;
-    throw_on_error(cudaGetDeviceFlags(&flags), call);
-    const unsigned schedule = flags & cudaDeviceScheduleMask;
-    if (may_poll && schedule != cudaDeviceScheduleBlockingSync &&
-        schedule != cudaDeviceScheduleYield) {
-      const auto deadline = std::chrono::steady_clock::now() + std::chrono::microseconds(500);
-      int arrived = 0;
-      do {
-        while (arrived < words && mailbox[arrived] != 0) ++arrived;
-        if (arrived == words) return std::atomic_thread_fence(std::memory_order_acquire);
-      } while (std::chrono::steady_clock::now() < deadline);
+    if (chosen == nullptr) {
+      const outside_capture relaxed;
+      const std::size_t size = detail::power_of_two_above(detail::greater(words, page_words));
+      chosen = pieces_ = new piece{pinned_buffer<std::uint64_t>(size), pieces_};
     }
-    const outside_capture relaxed;
-    throw_on_error(cudaStreamSynchronize(stream), call);
+    chosen->taken.store(true, std::memory_order_relaxed);
+    return {chosen->memory.data(), claim(&chosen->taken)};
   }
 
-  }  // namespace runtime
-}  // namespace GPUPRIM_PER_BUILD_NAMESPACE
+ private:
+  static constexpr std::size_t page_words = 512;
+
+  struct piece {
+    pinned_buffer<std::uint64_t> memory;
+    piece* next;
+    std::atomic<bool> taken{false};
+  };
+
+  std::mutex mutex_;
+  piece* pieces_ = nullptr;
+};
+
+// Waits until the kernel on `stream` has filled the mailbox. The polling is brief: a kernel that
+// faults never writes, and some drivers hold a launch back until someone waits for it.
+inline void await_delivery(const volatile std::uint64_t* mailbox, int words, bool may_poll,
+                           cudaStream_t stream, const char* call) {
+  unsigned flags = 0;
+  throw_on_error(cudaGetDeviceFlags(&flags), call);
+  const unsigned schedule = flags & cudaDeviceScheduleMask;
+  if (may_poll && schedule != cudaDeviceScheduleBlockingSync &&
+      schedule != cudaDeviceScheduleYield) {
+    const auto deadline = std::chrono::steady_clock::now() + std::chrono::microseconds(500);
+    int arrived = 0;
+    do {
+      while (arrived < words && mailbox[arrived] != 0) ++arrived;
+      if (arrived == words) return std::atomic_thread_fence(std::memory_order_acquire);
+    } while (std::chrono::steady_clock::now() < deadline);
+  }
+  const outside_capture relaxed;
+  throw_on_error(cudaStreamSynchronize(stream), call);
+}
+
+}  // namespace runtime
+}  // namespace GPUPRIM_PER_BUILD
 }  // namespace gpu

@@ -15,179 +15,178 @@
 #include <vector>
 
 namespace gpu {
-GPUPRIM_PER_BUILD_NAMESPACE {
-  namespace runtime {
+inline namespace GPUPRIM_PER_BUILD {
+namespace runtime {
 
-  // Holds a slot or a mailbox until the end of a call.
-  class claim {
-   public:
-    claim() = default;
-    explicit claim(std::atomic<bool>* taken) : taken_(taken) {}
-    claim(const claim&) = delete;
-    claim& operator=(const claim&) = delete;
-    ~claim() {
-      if (taken_ != nullptr) release(taken_);
-    }
+// Holds a slot or a mailbox until the end of a call.
+class claim {
+ public:
+  claim() = default;
+  explicit claim(std::atomic<bool>* taken) : taken_(taken) {}
+  claim(const claim&) = delete;
+  claim& operator=(const claim&) = delete;
+  ~claim() {
+    if (taken_ != nullptr) release(taken_);
+  }
 
-    static void release(void* taken) {
-      static_cast<std::atomic<bool>*>(taken)->store(false, std::memory_order_release);
-    }
+  static void release(void* taken) {
+    static_cast<std::atomic<bool>*>(taken)->store(false, std::memory_order_release);
+  }
 
-   private:
-    std::atomic<bool>* taken_ = nullptr;
-  };
+ private:
+  std::atomic<bool>* taken_ = nullptr;
+};
 
-  struct scratch_lease {
+struct scratch_lease {
+  workspace_ref scratch;
+  claim held;
+};
+
+class scratch_pool {
+ public:
+  scratch_pool(int device, const char* call) : device_(device) { grow(smallest_slot, call); }
+
+  // Scratch for one call on `stream`, whose kernels will post so many receipts.
+  scratch_lease lease(cudaStream_t stream, std::size_t bytes, std::int64_t receipts,
+                      const char* call) {
+    unsigned long long id = 0;  // unlike a stream's handle, its id is never reused
+    throw_on_error(cudaStreamGetId(stream, &id), call);
+    const std::lock_guard<std::mutex> lock(mutex_);
+    slot*& chosen = recent_[id % recent_streams];
+    if (chosen == nullptr || !chosen->serves(id, bytes))
+      chosen = &slot_for(stream, id, bytes, call);
+    chosen->due += static_cast<std::uint32_t>(receipts);
+    chosen->taken.store(true, std::memory_order_relaxed);
+    return {chosen->scratch, claim(&chosen->taken)};
+  }
+
+  // Scratch for one captured call, which its graph keeps. A memory node would do that too, but
+  // would stop the user from cloning the graph or instantiating it twice.
+  workspace_ref give_to_graph(cudaStream_t stream, std::size_t bytes, const char* call) {
+    const outside_capture relaxed;
+    const std::lock_guard<std::mutex> lock(mutex_);
+    require_stream_on(device_, stream, call);
+    slot& chosen = idle_slot(bytes, call);
+    throw_on_error(cudaEventSynchronize(chosen.zeroed), call);
+
+    cudaStreamCaptureStatus status{};
+    cudaGraph_t graph = nullptr;
+    cudaUserObject_t holder = nullptr;
+    throw_on_error(cudaStreamGetCaptureInfo(stream, &status, nullptr, &graph), call);
+    if (graph == nullptr) throw_on_error(cudaErrorStreamCaptureInvalidated, call);
+    throw_on_error(cudaUserObjectCreate(&holder, static_cast<void*>(&chosen.taken), claim::release,
+                                        1, cudaUserObjectNoDestructorSync),
+                   call);
+    chosen.taken.store(true, std::memory_order_relaxed);
+    chosen.stream = no_stream;
+    throw_on_error(cudaGraphRetainUserObject(graph, holder, 1, cudaGraphUserObjectMove), call);
+    return {chosen.scratch.memory, chosen.scratch.bytes, nullptr};
+  }
+
+ private:
+  static constexpr std::size_t smallest_slot = std::size_t{32} << 10U;
+  static constexpr std::size_t smallest_slab = std::size_t{1} << 20U;
+  static constexpr std::size_t largest_slab = std::size_t{8} << 20U;
+  static constexpr std::size_t recent_streams = 256;
+  static constexpr unsigned long long no_stream = ~0ULL;
+
+  struct slot {
     workspace_ref scratch;
-    claim held;
+    const volatile std::uint32_t* received = nullptr;  // the host's latest copy of the receipts
+    std::uint32_t due = 0;
+    unsigned long long stream = no_stream;
+    cudaEvent_t zeroed = nullptr;
+    std::atomic<bool> taken{false};
+
+    bool is_free() const { return !taken.load(std::memory_order_acquire); }
+    bool serves(unsigned long long id, std::size_t bytes) const {
+      return stream == id && scratch.bytes >= bytes && is_free();
+    }
   };
 
-  class scratch_pool {
-   public:
-    scratch_pool(int device, const char* call) : device_(device) { grow(smallest_slot, call); }
+  // Slots of one size, followed by their receipts.
+  struct slab {
+    std::size_t slot_bytes;
+    detail::device_memory::handle memory;
+    pinned_buffer<std::uint32_t> received;
+    detail::owned_event zeroed;
+    std::vector<slot> slots;
+  };
 
-    // Scratch for one call on `stream`, whose kernels will post so many receipts.
-    scratch_lease lease(cudaStream_t stream, std::size_t bytes, std::int64_t receipts,
-                        const char* call) {
-      unsigned long long id = 0;  // unlike a stream's handle, its id is never reused
-      throw_on_error(cudaStreamGetId(stream, &id), call);
-      const std::lock_guard<std::mutex> lock(mutex_);
-      slot*& chosen = recent_[id % recent_streams];
-      if (chosen == nullptr || !chosen->serves(id, bytes))
-        chosen = &slot_for(stream, id, bytes, call);
-      chosen->due += static_cast<std::uint32_t>(receipts);
-      chosen->taken.store(true, std::memory_order_relaxed);
-      return {chosen->scratch, claim(&chosen->taken)};
+  slot& slot_for(cudaStream_t stream, unsigned long long id, std::size_t bytes, const char* call) {
+    for (slab& group : slabs_) {
+      for (slot& own : group.slots) {
+        if (own.serves(id, bytes)) return own;
+      }
     }
+    const outside_capture relaxed;
+    require_stream_on(device_, stream, call);
+    slot& chosen = idle_slot(bytes, call);
+    if (chosen.stream == no_stream)
+      throw_on_error(cudaStreamWaitEvent(stream, chosen.zeroed), call);
+    chosen.stream = id;
+    return chosen;
+  }
 
-    // Scratch for one captured call, which its graph keeps. A memory node would do that too, but
-    // would stop the user from cloning the graph or instantiating it twice.
-    workspace_ref give_to_graph(cudaStream_t stream, std::size_t bytes, const char* call) {
-      const outside_capture relaxed;
-      const std::lock_guard<std::mutex> lock(mutex_);
-      require_stream_on(device_, stream, call);
-      slot& chosen = idle_slot(bytes, call);
-      throw_on_error(cudaEventSynchronize(chosen.zeroed), call);
+  slot& idle_slot(std::size_t bytes, const char* call) {
+    const std::size_t slot_bytes =
+        detail::power_of_two_above(detail::greater(bytes, smallest_slot));
+    slot* chosen = nullptr;
+    std::size_t idle = 0;
+    std::size_t total = 0;
+    for (slab& group : slabs_) {
+      if (group.slot_bytes != slot_bytes) continue;
+      total += group.slots.size();
+      for (slot& candidate : group.slots) {
+        if (!candidate.is_free() || *candidate.received != candidate.due) continue;
+        ++idle;
+        if (chosen == nullptr || candidate.stream == no_stream) chosen = &candidate;
+      }
+    }
+    if (idle <= total / 4) request_receipts(slot_bytes, call);
+    return chosen != nullptr ? *chosen : grow(slot_bytes, call, total * slot_bytes);
+  }
 
-      cudaStreamCaptureStatus status{};
-      cudaGraph_t graph = nullptr;
-      cudaUserObject_t holder = nullptr;
-      throw_on_error(cudaStreamGetCaptureInfo(stream, &status, nullptr, &graph), call);
-      if (graph == nullptr) throw_on_error(cudaErrorStreamCaptureInvalidated, call);
-      throw_on_error(cudaUserObjectCreate(&holder, static_cast<void*>(&chosen.taken),
-                                          claim::release, 1, cudaUserObjectNoDestructorSync),
+  void request_receipts(std::size_t slot_bytes, const char* call) {
+    for (slab& group : slabs_) {
+      if (group.slot_bytes != slot_bytes) continue;
+      const span<const std::uint32_t> receipts{group.slots[0].scratch.receipts, group.slots.size()};
+      throw_on_error(cudaMemcpyAsync(group.received.data(), receipts.data(), receipts.size_bytes(),
+                                     cudaMemcpyDeviceToHost, background_),
                      call);
-      chosen.taken.store(true, std::memory_order_relaxed);
-      chosen.stream = no_stream;
-      throw_on_error(cudaGraphRetainUserObject(graph, holder, 1, cudaGraphUserObjectMove), call);
-      return {chosen.scratch.memory, chosen.scratch.bytes, nullptr};
     }
+  }
 
-   private:
-    static constexpr std::size_t smallest_slot = std::size_t{32} << 10U;
-    static constexpr std::size_t smallest_slab = std::size_t{1} << 20U;
-    static constexpr std::size_t largest_slab = std::size_t{8} << 20U;
-    static constexpr std::size_t recent_streams = 256;
-    static constexpr unsigned long long no_stream = ~0ULL;
-
-    struct slot {
-      workspace_ref scratch;
-      const volatile std::uint32_t* received = nullptr;  // the host's latest copy of the receipts
-      std::uint32_t due = 0;
-      unsigned long long stream = no_stream;
-      cudaEvent_t zeroed = nullptr;
-      std::atomic<bool> taken{false};
-
-      bool is_free() const { return !taken.load(std::memory_order_acquire); }
-      bool serves(unsigned long long id, std::size_t bytes) const {
-        return stream == id && scratch.bytes >= bytes && is_free();
-      }
-    };
-
-    // Slots of one size, followed by their receipts.
-    struct slab {
-      std::size_t slot_bytes;
-      device_buffer<unsigned char> memory;
-      pinned_buffer<std::uint32_t> received;
-      detail::owned_event zeroed;
-      std::vector<slot> slots;
-    };
-
-    slot& slot_for(cudaStream_t stream, unsigned long long id, std::size_t bytes,
-                   const char* call) {
-      for (slab& group : slabs_) {
-        for (slot& own : group.slots) {
-          if (own.serves(id, bytes)) return own;
-        }
-      }
-      const outside_capture relaxed;
-      require_stream_on(device_, stream, call);
-      slot& chosen = idle_slot(bytes, call);
-      if (chosen.stream == no_stream)
-        throw_on_error(cudaStreamWaitEvent(stream, chosen.zeroed), call);
-      chosen.stream = id;
-      return chosen;
+  // Nothing here waits for the GPU, which may be busy for a long time.
+  slot& grow(std::size_t slot_bytes, const char* call, std::size_t bytes_so_far = 0) {
+    const std::size_t count =
+        detail::divide_up(detail::clamped(bytes_so_far, smallest_slab, largest_slab), slot_bytes);
+    const std::size_t bytes = count * (slot_bytes + sizeof(std::uint32_t));
+    detail::device_memory::handle allocation;
+    throw_on_error(cudaMalloc(allocation.receive(), bytes), call);
+    auto* memory = static_cast<unsigned char*>(allocation.get());
+    slab group{slot_bytes, std::move(allocation), pinned_buffer<std::uint32_t>(count),
+               detail::make_event(cudaEventDisableTiming, call), std::vector<slot>(count)};
+    throw_on_error(cudaMemsetAsync(memory, 0, bytes, background_), call);
+    throw_on_error(cudaEventRecord(group.zeroed.get(), background_), call);
+    auto* receipts = reinterpret_cast<std::uint32_t*>(memory + count * slot_bytes);
+    for (std::size_t k = 0; k < count; ++k) {
+      group.received[k] = 0;
+      group.slots[k].scratch = {memory + k * slot_bytes, slot_bytes, receipts + k};
+      group.slots[k].received = &group.received[k];
+      group.slots[k].zeroed = group.zeroed.get();
     }
+    slabs_.push_back(std::move(group));
+    return slabs_.back().slots[0];
+  }
 
-    slot& idle_slot(std::size_t bytes, const char* call) {
-      const std::size_t slot_bytes =
-          detail::power_of_two_above(detail::greater(bytes, smallest_slot));
-      slot* chosen = nullptr;
-      std::size_t idle = 0;
-      std::size_t total = 0;
-      for (slab& group : slabs_) {
-        if (group.slot_bytes != slot_bytes) continue;
-        total += group.slots.size();
-        for (slot& candidate : group.slots) {
-          if (!candidate.is_free() || *candidate.received != candidate.due) continue;
-          ++idle;
-          if (chosen == nullptr || candidate.stream == no_stream) chosen = &candidate;
-        }
-      }
-      if (idle <= total / 4) request_receipts(slot_bytes, call);
-      return chosen != nullptr ? *chosen : grow(slot_bytes, call, total * slot_bytes);
-    }
+  int device_;
+  gpu::stream background_{cudaStreamNonBlocking};
+  std::mutex mutex_;
+  std::vector<slab> slabs_;
+  slot* recent_[recent_streams] = {};
+};
 
-    void request_receipts(std::size_t slot_bytes, const char* call) {
-      for (slab& group : slabs_) {
-        if (group.slot_bytes != slot_bytes) continue;
-        const span<const std::uint32_t> receipts{group.slots[0].scratch.receipts,
-                                                 group.slots.size()};
-        throw_on_error(cudaMemcpyAsync(group.received.data(), receipts.data(),
-                                       receipts.size_bytes(), cudaMemcpyDeviceToHost, background_),
-                       call);
-      }
-    }
-
-    // Nothing here waits for the GPU, which may be busy for a long time.
-    slot& grow(std::size_t slot_bytes, const char* call, std::size_t bytes_so_far = 0) {
-      const std::size_t count =
-          detail::divide_up(detail::clamped(bytes_so_far, smallest_slab, largest_slab), slot_bytes);
-      slab group{slot_bytes,
-                 device_buffer<unsigned char>(count * (slot_bytes + sizeof(std::uint32_t))),
-                 pinned_buffer<std::uint32_t>(count),
-                 detail::make_event(cudaEventDisableTiming, call), std::vector<slot>(count)};
-      unsigned char* memory = group.memory.data();
-      throw_on_error(cudaMemsetAsync(memory, 0, group.memory.size(), background_), call);
-      throw_on_error(cudaEventRecord(group.zeroed.get(), background_), call);
-      auto* receipts = reinterpret_cast<std::uint32_t*>(memory + count * slot_bytes);
-      for (std::size_t k = 0; k < count; ++k) {
-        group.received[k] = 0;
-        group.slots[k].scratch = {memory + k * slot_bytes, slot_bytes, receipts + k};
-        group.slots[k].received = &group.received[k];
-        group.slots[k].zeroed = group.zeroed.get();
-      }
-      slabs_.push_back(std::move(group));
-      return slabs_.back().slots[0];
-    }
-
-    int device_;
-    gpu::stream background_{cudaStreamNonBlocking};
-    std::mutex mutex_;
-    std::vector<slab> slabs_;
-    slot* recent_[recent_streams] = {};
-  };
-
-  }  // namespace runtime
-}  // namespace GPUPRIM_PER_BUILD_NAMESPACE
+}  // namespace runtime
+}  // namespace GPUPRIM_PER_BUILD
 }  // namespace gpu

@@ -46,29 +46,29 @@ using wrapped_stream_t = std::enable_if_t<
 
 // Stream 0 means another stream under --default-stream per-thread. It is resolved here, and the
 // namespace keeps the two meanings apart when both are linked into one program.
-inline namespace GPUPRIM_JOIN(default, GPUPRIM_STREAM_MODE, stream) {
+inline namespace GPUPRIM_STREAM_MODE {
 
-  // A cudaStream_t, anything that converts to one, or a cuda::stream_ref.
-  class stream_ref {
-   public:
-    stream_ref(cudaStream_t handle = nullptr) noexcept
-        : handle_(handle == nullptr ? GPUPRIM_DEFAULT_STREAM : handle) {}
+// A cudaStream_t, anything that converts to one, or a cuda::stream_ref.
+class stream_ref {
+ public:
+  stream_ref(cudaStream_t handle = nullptr) noexcept
+      : handle_(handle == nullptr ? GPUPRIM_DEFAULT_STREAM : handle) {}
 
-    template <class Stream, std::enable_if_t<std::is_class_v<Stream> &&
-                                                 std::is_convertible_v<const Stream&, cudaStream_t>,
-                                             int> = 0>
-    stream_ref(const Stream& stream) : stream_ref(static_cast<cudaStream_t>(stream)) {}
+  template <class Stream, std::enable_if_t<std::is_class_v<Stream> &&
+                                               std::is_convertible_v<const Stream&, cudaStream_t>,
+                                           int> = 0>
+  stream_ref(const Stream& stream) : stream_ref(static_cast<cudaStream_t>(stream)) {}
 
-    template <class Stream, class = detail::wrapped_stream_t<Stream>>
-    stream_ref(const Stream& stream) : stream_ref(stream.get()) {}
+  template <class Stream, class = detail::wrapped_stream_t<Stream>>
+  stream_ref(const Stream& stream) : stream_ref(stream.get()) {}
 
-    cudaStream_t get() const noexcept { return handle_; }
+  cudaStream_t get() const noexcept { return handle_; }
 
-   private:
-    cudaStream_t handle_;
-  };
+ private:
+  cudaStream_t handle_;
+};
 
-}  // namespace )
+}  // namespace GPUPRIM_STREAM_MODE
 
 // Owns a stream. Unless it is cudaStreamNonBlocking, it keeps order with the legacy default stream.
 class stream {

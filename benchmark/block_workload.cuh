@@ -1,0 +1,18 @@
+// A kernel whose time goes to block reductions, each of which needs the one before.
+#pragma once
+
+namespace bench {
+
+inline constexpr int workload_rounds = 256;
+
+// Each thread reads in[its id in the grid], and writes out[the same].
+template <class Reduce>
+__global__ void block_workload(const float* in, float* out) {
+  const unsigned id = blockIdx.x * blockDim.x + threadIdx.x;
+  const float x = in[id];
+  float total = 0;
+  for (int round = 0; round < workload_rounds; ++round) total = Reduce{}(x + total * 0x1p-12F);
+  out[id] = total;
+}
+
+}  // namespace bench

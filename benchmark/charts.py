@@ -1,0 +1,1 @@
+def draw_scoreboard(a,b): pass

@@ -1,0 +1,138 @@
+// add, transform, and block_reduce inside a kernel.
+#include <gpuprim/elementwise.cuh>
+
+#include "block_workload.cuh"
+#include "flat.cuh"
+
+namespace bench {
+namespace {
+
+template <class T>
+double value_at(const T* on_device) {
+  if constexpr (gpu::detail::is_short_float<T>) {
+    return static_cast<float>(fetch(on_device));
+  } else {
+    return static_cast<double>(fetch(on_device));
+  }
+}
+
+struct offsets {
+  std::size_t a;
+  std::size_t b;
+  std::size_t out;
+};
+
+template <class T>
+void add_addition(std::size_t size, offsets skip, double target, double share) {
+  const std::string name = std::string("add/") + type_facts<T>::name + "/" + size_name(size) + "+" +
+                           std::to_string(skip.a) + "," + std::to_string(skip.b) + "," +
+                           std::to_string(skip.out) + "/stream";
+  const auto a = [=](window at) { return gpu::span<T>(at.in<T>() + skip.a, size); };
+  const auto b = [=](window at) {
+    return gpu::span<T>(at.in<T>() + gpu::detail::round_up(size, 128) + skip.b, size);
+  };
+  const auto out = [=](window at) { return gpu::span<T>(at.out<T>() + skip.out, size); };
+  add_row(name, [=] {
+    row work;
+    work.data = type_facts<T>::data;
+    work.bytes_read = 2 * size * sizeof(T);
+    work.bytes_written = size * sizeof(T);
+    work.target_share = share;
+    work.ours = [=, on = stream()](window at) { gpu::add(a(at), b(at), out(at), on); };
+    work.is_right = [=](window at) {
+      const auto right_at = [&](std::size_t i) {
+        const double error = value_at(&a(at)[i]) + value_at(&b(at)[i]) - value_at(&out(at)[i]);
+        return std::fabs(std::fmod(error, 256)) < 1e-3;  // integers wrap
+      };
+      return right_at(0) && right_at(size / 3) && right_at(size - 1);
+    };
+    add_cccl_peers(
+        work, "CUB", algorithm::add, type_facts<T>::in_cub, target,
+        [=](const cccl_run& run, window at) {
+          run({a(at).data(), out(at).data(), static_cast<std::int64_t>(size), b(at).data()});
+        });
+    return work;
+  });
+}
+
+struct halved {
+  template <class T>
+  __device__ float operator()(T x) const {
+    return 0.5F * static_cast<float>(x);
+  }
+};
+
+template <class From, class To>
+void add_conversion(std::size_t size, std::size_t skip) {
+  add_row(std::string("transform/") + type_facts<From>::name + " to " + type_facts<To>::name + "/" +
+              flat_input{size, skip}.name() + "/stream",
+          [=] {
+            row work;
+            work.data = type_facts<From>::data;
+            work.bytes_read = size * sizeof(From);
+            work.bytes_written = size * sizeof(To);
+            work.target_share = 0.9;
+            work.ours = [=](window at) {
+              gpu::transform(gpu::span<From>(at.in<From>() + skip, size),
+                             gpu::span<To>(at.out<To>(), size), halved{}, stream());
+            };
+            work.is_right = [=](window at) {
+              return std::fabs(value_at(at.in<From>() + skip + size - 1) / 2 -
+                               value_at(at.out<To>() + size - 1)) < 1e-3;
+            };
+            return work;
+          });
+}
+
+struct reduce_in_block {
+  __device__ float operator()(float x) const { return gpu::block_reduce(x); }
+};
+
+void add_block_row(unsigned threads, unsigned size) {
+  add_row("block_reduce/" + std::to_string(size / threads) + " blocks of " +
+              std::to_string(threads) + "/device",
+          [=] {
+            row work;
+            work.clock = timing::device;
+            work.bytes_read = work.bytes_written = size * sizeof(float);
+            work.ours = [=](window at) {
+              gpu::launch(block_workload<reduce_in_block>, size / threads, threads, stream(),
+                          at.in<float>(), at.out<float>());
+            };
+            work.is_right = [=](window at) {
+              const float sum = fetch(at.out<float>()) * (1 - static_cast<float>(threads) *
+                                                                  0x1p-12F);  // the rounds converge
+              return is_reduction_of(gpu::span<float>(at.in<float>(), threads), {0, threads},
+                                     op::sum{}, sum);
+            };
+            add_cccl_peers(work, "CUB", algorithm::block_workload, element::f32, 1,
+                           [=](const cccl_run& run, window at) {
+                             run({at.in_bytes, at.out_bytes, size, nullptr, threads});
+                           });
+            return work;
+          });
+}
+
+}  // namespace
+
+void add_elementwise_rows(draws& draw) {
+  for (const std::size_t size : {KiB, 64 * KiB}) add_addition<float>(size, {}, 1.1, 0);
+  for (const std::size_t size : {MiB, 16 * MiB, 256 * MiB, draw.between(MiB, 64 * MiB)})
+    add_addition<float>(size, {}, 0.99, 0);
+  const auto skip = [&] { return offsets{draw.below(16), draw.below(16), draw.below(16)}; };
+  add_addition<float>(draw.between(64 * MiB, 128 * MiB), {1, 2, 3}, 0.99, 0.9);
+  add_addition<double>(draw.between(32 * MiB, 64 * MiB), skip(), 0.99, 0.9);
+  add_addition<__half>(draw.between(128 * MiB, 256 * MiB), skip(), 0.99, 0.9);
+  add_addition<std::uint8_t>(256 * MiB, {}, 0.99, 0.9);
+  add_addition<std::uint8_t>(draw.between(256 * MiB, 512 * MiB), skip(), 0.99, 0.9);
+  add_conversion<float, __half>(draw.between(128 * MiB, 256 * MiB), draw.below(4));
+  add_conversion<std::uint8_t, float>(draw.between(128 * MiB, 256 * MiB), draw.below(16));
+  add_conversion<__half, __half>(draw.between(128 * MiB, 256 * MiB), draw.below(8));
+
+  for (const unsigned threads : {128U, 256U, 1024U}) {
+    add_block_row(threads, 64 * threads);  // latency
+    add_block_row(threads, MiB);           // throughput
+  }
+}
+
+}  // namespace bench

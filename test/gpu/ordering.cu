@@ -1,0 +1,100 @@
+// A call follows the work before it on its stream, and waits for nothing else.
+#include <gpuprim/elementwise.cuh>
+#include <gpuprim/multi_stream.cuh>
+
+#include "support.cuh"
+
+using namespace test;
+
+namespace {
+
+__global__ void hold_until(const volatile int* released) {
+  while (*released == 0) continue;
+}
+
+// Keeps a stream busy for as long as it lives. A call that waited for it would never return.
+class held_stream {
+ public:
+  held_stream() {
+    released_[0] = 0;
+    gpu::launch(hold_until, 1, 1, stream, released_.data());
+  }
+  held_stream(const held_stream&) = delete;
+  held_stream& operator=(const held_stream&) = delete;
+  ~held_stream() {
+    *static_cast<volatile int*>(released_.data()) = 1;
+    cudaStreamSynchronize(stream);
+  }
+
+  const gpu::stream stream{cudaStreamNonBlocking};
+
+ private:
+  gpu::pinned_buffer<int> released_{1};
+};
+
+}  // namespace
+
+TEST_CASE("no call waits for work that it does not need", "[waits]") {
+  const gpu::device_buffer<int> xs = filled(1);
+  gpu::pinned_buffer<std::int64_t> sum(1);
+  const gpu::stream other(cudaStreamNonBlocking);
+  REQUIRE(gpu::reduce(xs) == large);  // CUDA itself waits when it loads a kernel
+  sum[0] = 0;
+  {
+    const held_stream busy;
+    gpu::reduce_into(xs, sum, busy.stream);
+    CHECK(gpu::reduce(xs, other) == large);
+    CHECK(sum[0] == 0);
+  }
+  CHECK(sum[0] == large);
+}
+
+TEST_CASE("a call sees what a kernel, copy, memset, event or call wrote just before",
+          "[ordering]") {
+  constexpr int rounds = 2000;
+  const gpu::stream stream(cudaStreamNonBlocking);
+  const gpu::stream other(cudaStreamNonBlocking);
+  const auto written = gpu::detail::make_event(cudaEventDisableTiming, "test");
+  const auto read = gpu::detail::make_event(cudaEventDisableTiming, "test");
+  for (const std::int64_t size : {std::int64_t{1000}, large, 30 * large}) {
+    gpu::device_buffer<int> xs = filled(0, size);
+    const gpu::device_buffer<int> fives = filled(5, size);
+    gpu::device_buffer<std::int64_t> sums(rounds);
+    std::vector<std::int64_t> expected;
+    std::int64_t value = 0;
+    for (int k = 0; k < rounds; ++k) {
+      switch (k % 6) {
+        case 0: fill(xs, static_cast<int>(value = k), stream); break;
+        case 1:
+          xs.copy_from(fives, stream);
+          value = 5;
+          break;
+        case 2:
+          ok(cudaMemsetAsync(xs.data(), 1, xs.size() * sizeof(int), stream));
+          value = 0x01010101;
+          break;
+        case 3:
+          ok(cudaEventRecord(read.get(), stream));
+          ok(cudaStreamWaitEvent(other, read.get()));
+          fill(xs, static_cast<int>(value = -k), other);
+          ok(cudaEventRecord(written.get(), other));
+          ok(cudaStreamWaitEvent(stream, written.get()));
+          break;
+        default: gpu::add(xs, fives, xs, stream); value += 5;
+      }
+      gpu::reduce_into(xs, sums.data() + k, stream);
+      expected.push_back(value * size);
+    }
+    CHECK(sums.to_host(stream) == expected);
+  }
+}
+
+TEST_CASE("a pool starts after the work on its stream", "[ordering]") {
+  const gpu::stream after(cudaStreamNonBlocking);
+  gpu::stream_pool pool(4, after);
+  gpu::device_buffer<int> xs(200 * large);
+  for (int value = 1; value < 20; ++value) {
+    for (int k = 10; k >= 0; --k) fill(xs, value + k, after);
+    REQUIRE(gpu::reduce(xs, pool) == 200 * large * value);
+  }
+}

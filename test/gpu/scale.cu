@@ -1,0 +1,80 @@
+// Sizes past 32 bits, long sums, and repeatability.
+#include <gpuprim/gpuprim.cuh>
+
+#include "support.cuh"
+#include "support/reference.cuh"
+
+using namespace test;
+namespace op = gpu::op;
+
+namespace {
+
+template <class T>
+using matrix = cuda::std::mdspan<T, cuda::std::dextents<std::int64_t, 2>>;
+
+}  // namespace
+
+TEST_CASE("sizes and indices pass 32 bits", "[scale]") {
+  constexpr std::int64_t n = (std::int64_t{1} << 32) + 5;
+  gpu::device_buffer<std::uint8_t> ones(n);
+  const gpu::span<std::uint8_t> all(ones);
+  ok(cudaMemsetAsync(ones.data(), 1, n));
+  for (const std::size_t size : {(std::size_t{1} << 31U) - 1, std::size_t{1} << 31U, all.size()}) {
+    CHECK(gpu::reduce(all.first(size)) == size);
+  }
+
+  gpu::pinned_buffer<std::uint64_t> sums(3);
+  const auto sums_are = [&](std::uint64_t a, std::uint64_t b, std::uint64_t c) {
+    return sums.to_host() == std::vector<std::uint64_t>{a, b, c};
+  };
+  static_assert(n % 3 == 0);
+  gpu::reduce_rows(matrix<std::uint8_t>(ones.data(), 3, n / 3), sums);
+  CHECK(sums_are(n / 3, n / 3, n / 3));
+  gpu::reduce_segments(all, on_device<std::int64_t>{1, 2, n - 1, n}, sums);
+  CHECK(sums_are(1, n - 3, 1));
+  gpu::reduce_batch<std::uint8_t>({all.first(2), all, all.last(0)}, sums);
+  CHECK(sums_are(2, n, 0));
+  gpu::add(all, all, all);
+  gpu::reduce_columns(matrix<std::uint8_t>(ones.data(), n / 3, 3), sums);
+  CHECK(sums_are(n / 3 * 2, n / 3 * 2, n / 3 * 2));
+
+  ok(cudaMemsetAsync(ones.data() + n - 2, 9, 2));
+  gpu::stream_pool pool(3);
+  CHECK(gpu::reduce(all, op::argmax{}).index == n - 2);
+  CHECK(gpu::reduce(all, op::argmax{}, pool).index == n - 2);
+}
+
+TEST_CASE("long float sums lose nothing", "[scale]") {
+  constexpr std::size_t n = 1 << 25;
+  const on_device<float> ones(host_array<float>(3 * n, 1));
+  CHECK(gpu::reduce(ones.view().first(n)) == n);
+  gpu::device_buffer<float> sums(3);
+  gpu::reduce_columns(matrix<float>(ones.data(), n, 3), sums);
+  CHECK(sums.to_host() == std::vector<float>(3, n));
+}
+
+TEST_CASE("the same call gives the same bits", "[scale]") {
+  rng random(26);
+  constexpr std::size_t n = 6000000;
+  const host_array<double> values = random_values<double>(random, n);
+  const on_device<double> xs(values);
+  const on_device<int> offsets{0, 7, 2000001, n};
+  gpu::stream_pool pool(3);
+  using stats = gpu::statistics<double>;  // unlike a compensated sum, it shows any change of order
+  const auto results = [&] {
+    gpu::device_buffer<stats> out(12);
+    const gpu::span<stats> all(out);
+    gpu::reduce_segments(xs, offsets, all.first(3), op::moments{});
+    gpu::reduce_rows(matrix<double>(xs.data(), 3, n / 3), all.subspan(3, 3), op::moments{});
+    gpu::reduce_columns(matrix<double>(xs.data(), n / 3, 3), all.subspan(6, 3), op::moments{});
+    gpu::reduce_batch<double>({xs.view(), xs.view().first(99999)}, all.subspan(9, 2),
+                              op::moments{});
+    gpu::reduce_into(xs, all.last(1), op::moments{});
+    std::vector<stats> got = out.to_host();
+    got.push_back(gpu::reduce(values, op::moments{}, pool));
+    return got;
+  };
+  const std::vector<stats> first = results();
+  for (int k = 0; k < 30; ++k)
+    REQUIRE(std::equal(first.begin(), first.end(), results().begin(), same_bits<stats>));
+}
