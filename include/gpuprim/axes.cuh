@@ -4,6 +4,7 @@
 
 #include <gpuprim/engine/columns.cuh>
 #include <gpuprim/engine/rows.cuh>
+#include <gpuprim/engine/thin.cuh>
 #include <gpuprim/operators.cuh>
 
 #include <cuda/std/array>
@@ -87,7 +88,9 @@ void checked_axes(const char* name, const Mdspan& m, axis_list axes, Out& out, c
   call.require_apart(input, output, "the array", detail::in_place::refused);
   if (output.size == 0) return;
 
-  if (detail::suits_rows(layout)) {
+  if (detail::is_thin(layout)) {
+    engine::reduce_thin(call, input.data, detail::bind_to<T>(op), output, layout);
+  } else if (detail::suits_rows(layout)) {
     engine::reduce_rows(call, input, detail::bind_to<T>(op), output, layout);
   } else {
     engine::reduce_columns(call, input.data, detail::bind_to<T>(op), output, layout);

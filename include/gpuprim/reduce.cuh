@@ -49,8 +49,9 @@ template <class T, class Op = op::sum>
 std::size_t workspace_bytes() {
   using reducer = detail::bound_t<T, Op>;
   constexpr detail::work_traits work = detail::traits_of<detail::span_input<T>, reducer>();
-  const detail::device_shape device = runtime::context::current("gpu::workspace_bytes").shape;
-  return detail::flat_scratch_bytes<reducer>(detail::plan_flat(INT64_MAX / 2, work, device).blocks,
+  const int multiprocessors = runtime::context::current("gpu::workspace_bytes").multiprocessors;
+  const detail::device_shape fullest{multiprocessors, 2 * detail::most_threads};
+  return detail::flat_scratch_bytes<reducer>(detail::plan_flat(INT64_MAX / 2, work, fullest).blocks,
                                              work);
 }
 

@@ -99,7 +99,12 @@ cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr which, int) {
   return answer(value, which == cudaDevAttrMultiProcessorCount ? 3 : 1);
 }
 cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, const void*) {
+  attributes->maxThreadsPerBlock = 1024;
   return answer(&attributes->ptxVersion, 90);
+}
+cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, const void*, int,
+                                                          std::size_t) {
+  return answer(blocks, 1);
 }
 
 #if CUDART_VERSION >= 12050

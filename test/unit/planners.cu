@@ -7,7 +7,7 @@ using namespace gpu::detail;
 
 namespace {
 
-constexpr device_shape h100{132};
+constexpr device_shape h100{132, 1024};
 constexpr work_traits float_work = traits_of<span_input<float>, float_sum<float>>();
 const strided_shape nchw{4, {64, 32, 56, 56}, {32 * 3136, 3136, 56, 1}};
 

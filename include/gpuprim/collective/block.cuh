@@ -8,9 +8,11 @@ namespace gpu::detail {
 // The library's own blocks are whole warps, which spares their kernels the other case.
 enum class warps { whole, any };
 
+// 32 of a very large state would not fit in shared memory, so warps pass those on one at a time.
 template <class State>
 struct warp_states {
-  batch<State, most_threads / warp_size> of_warp;
+  static constexpr int slots = sizeof(State) <= 512 ? most_threads / warp_size : 1;
+  batch<State, slots> of_warp;
 };
 
 // Thread 0 gets the states merged in order. The block must meet at a barrier before it calls again.
@@ -26,13 +28,23 @@ GPUPRIM_DEVICE State block_merge(const R& reducer, State state, team block) {
   if (block.size <= warp_size) return state;
 
   auto& of_warp = shared<warp_states<State>>().of_warp;
-  if (lane == 0) of_warp[warp_of(block.rank)] = state;
-  sync_block();
-  if (block.rank < warp_size) {
-    const int count = warp_of(block.size + warp_size - 1);
-    state = lane < count ? of_warp[lane] : reducer.identity();
-    state = merge_lanes(reducer, state, {lane, compiles<merge_warp_t, R> ? warp_size : count},
-                        all_lanes);
+  const int count = warp_of(block.size + warp_size - 1);
+  if constexpr (warp_states<State>::slots == 1) {
+    GPUPRIM_NO_UNROLL
+    for (int warp = 1; warp < count; ++warp) {
+      if (warp > 1) sync_block();
+      if (block.rank == warp * warp_size) of_warp[0] = state;
+      sync_block();
+      if (block.rank == 0) state = reducer.merge(state, of_warp[0]);
+    }
+  } else {
+    if (lane == 0) of_warp[warp_of(block.rank)] = state;
+    sync_block();
+    if (block.rank < warp_size) {
+      state = lane < count ? of_warp[lane] : reducer.identity();
+      state = merge_lanes(reducer, state, {lane, compiles<merge_warp_t, R> ? warp_size : count},
+                          all_lanes);
+    }
   }
   return state;
 }

@@ -7,16 +7,11 @@
 
 namespace gpu::detail {
 
-// Called by one thread for each of `parts` arrivals, after its writes. True for the last, which
-// sees the writes of all. The counter is then zero again.
-GPUPRIM_DEVICE bool arrives_last(std::uint32_t* counter, int parts) {
-  const auto last = static_cast<std::uint32_t>(parts - 1);
-  return draw_ticket(counter, last) == last;
-}
-
-// The same for a block, after the writes of thread 0 or of any thread before a barrier.
+// Each of `parts` blocks calls this after the writes of its thread 0, or of any thread before a
+// barrier. True for the last, which sees the writes of all. The counter is then zero again.
 GPUPRIM_DEVICE bool block_arrives_last(std::uint32_t* counter, int parts, team block) {
-  return sync_block_any(block.rank == 0 && arrives_last(counter, parts));
+  const auto last = static_cast<std::uint32_t>(parts - 1);
+  return sync_block_any(block.rank == 0 && draw_ticket(counter, last) == last);
 }
 
 // Tells the pool that a job has read the last of its scratch.
@@ -25,11 +20,11 @@ GPUPRIM_DEVICE void post_receipt(const workspace_ref& scratch) {
 }
 
 // Merges this thread's run of partial(0) ... partial(count - 1). Runs follow the threads' ranks.
-template <class R, class Partial>
+template <int MostLoads, class R, class Partial>
 GPUPRIM_DEVICE identity_t<R> merge_share(const R& reducer, int count, team threads,
                                          const Partial& partial) {
   using state = identity_t<R>;
-  constexpr int at_once = sizeof(state) <= 32 ? 4 : 1;  // loads in flight
+  constexpr int at_once = clamped(128 / size_of<state>, 1, MostLoads);
   const int share = divide_up(count, threads.size);
   const int end = lesser(count, (threads.rank + 1) * share);
   state merged = reducer.identity();
@@ -70,7 +65,10 @@ GPUPRIM_DEVICE bool grid_merge(const R& reducer, State& state, team block,
   if (job.blocks.size > 1) {
     if (block.rank == 0) job.partials[job.blocks.rank] = state;
     if (!block_arrives_last(job.counter, job.blocks.size, block)) return false;
-    state = merge_share(reducer, job.blocks.size, block, [&](int k) { return job.partials[k]; });
+    if (job.blocks.size <= warp_size)
+      block.size = lesser(block.size, warp_size);  // one warp will do
+    if (block.rank >= block.size) return false;
+    state = merge_share<2>(reducer, job.blocks.size, block, [&](int k) { return job.partials[k]; });
     state = block_merge<Warps>(reducer, state, block);
   }
   return block.rank == 0;

@@ -14,7 +14,9 @@ GPUPRIM_DEVICE State merge_lanes(const R& reducer, State state, team lanes, unsi
   }
   const auto merge_at = [&](int distance) {
     const State right = shuffle_down(mask, state, distance);
-    if (lanes.rank + distance < lanes.size) state = reducer.merge(state, right);
+    // Only merges that count are made, since joining segments has an effect.
+    const bool leads = (lanes.rank & (2 * distance - 1)) == 0;
+    if (leads && lanes.rank + distance < lanes.size) state = reducer.merge(state, right);
   };
   if constexpr (sizeof(State) <= 16) {
     GPUPRIM_UNROLL

@@ -171,13 +171,16 @@ GPUPRIM_DEVICE void absorb_many(const R& reducer, State& state, const batch<T, N
   }
 }
 
-// For a batch hook's rare way out: calls visit(x, k) in a loop that stays small. The loop indexes
-// a copy, which leaves the common path's batch in registers.
+// For a batch hook's rare way out: calls visit(x) in a loop that stays small. The loop shifts the
+// batch along, because indexing it would move it out of registers on the common path too.
 template <class T, int N, class Visit>
-GPUPRIM_DEVICE void for_each_slowly(const batch<T, N>& xs, const Visit& visit) {
-  const batch<T, N> copy = batch_of<T, N>([&](int k) { return xs[k]; });
+GPUPRIM_DEVICE void for_each_slowly(batch<T, N> xs, const Visit& visit) {
   GPUPRIM_NO_UNROLL
-  for (int k = 0; k < N; ++k) visit(copy[k], k);
+  for (int left = N; left > 0; --left) {
+    visit(xs[0]);
+    GPUPRIM_UNROLL
+    for (int k = 0; k + 1 < N; ++k) xs[k] = xs[k + 1];
+  }
 }
 
 }  // namespace detail

@@ -42,6 +42,9 @@ GPUPRIM_DEVICE team linear_grid() {
 GPUPRIM_DEVICE int lane_of(int thread) { return thread & (warp_size - 1); }
 GPUPRIM_DEVICE int warp_of(int thread) { return thread >> 5; }
 
+// How many lanes in a row, from the first, are in the mask.
+GPUPRIM_DEVICE int trailing_ones(unsigned mask) { return count_ones(mask & ~(mask + 1)); }
+
 // `count` lanes from `first` on.
 GPUPRIM_DEVICE unsigned lane_mask(int first, int count) {
   return (all_lanes >> (warp_size - count)) << first;

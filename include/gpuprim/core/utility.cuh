@@ -57,6 +57,11 @@ GPUPRIM_HOST_DEVICE constexpr T power_of_two_above(T x) {
   return power;
 }
 
+// The largest that is at most x, and at least 1.
+GPUPRIM_HOST_DEVICE constexpr int power_of_two_below(int x) {
+  return power_of_two_above(x / 2 + 1);
+}
+
 template <class T>
 inline constexpr int size_of = static_cast<int>(sizeof(T));
 
@@ -78,6 +83,11 @@ GPUPRIM_DEVICE batch<T, N> batch_of(const Item& item) {
   GPUPRIM_UNROLL
   for (int k = 0; k < N; ++k) xs[k] = item(k);
   return xs;
+}
+
+template <class T, int Inner, int Outer>
+GPUPRIM_DEVICE batch<T, Inner * Outer> flattened(const batch<batch<T, Inner>, Outer>& groups) {
+  return batch_of<T, Inner * Outer>([&](int k) { return groups[k / Inner][k % Inner]; });
 }
 
 // The first sizeof(To) bytes of `from`, or all of them followed by unspecified ones.

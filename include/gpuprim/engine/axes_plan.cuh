@@ -9,14 +9,18 @@ namespace gpu::detail {
 // How many blocks share each of `jobs` jobs, when a job is worth at most `useful` of them.
 inline std::int64_t blocks_per_job(std::int64_t jobs, std::int64_t useful, std::int64_t most_blocks,
                                    device_shape device) {
-  const std::int64_t resident = resident_blocks(device);
-  std::int64_t parts = lesser(resident / jobs, useful);
-  // One wave of blocks is best if it nearly fills the GPU. Otherwise many short waves keep the
-  // last, partly empty one from mattering.
-  if (parts < useful && 4 * jobs * parts < 3 * resident) {
-    parts = greater(parts, lesser(divide_up(8 * resident, jobs), useful / 4));
-  }
+  const std::int64_t resident = device.resident_blocks();
+  // Many short waves even out the multiprocessors' speeds, but each block must earn its start.
+  const std::int64_t parts =
+      greater(lesser(resident / jobs, useful), lesser(divide_up(8 * resident, jobs), useful / 4));
   return greater(lesser(parts, most_blocks / jobs), 1);
+}
+
+// Jobs so short that a thread needs several.
+inline bool is_thin(const axes_layout& layout) {
+  const dimension& reduced = layout.reduced.loop[0];
+  return layout.kept.count == 1 && layout.reduced.count == 1 &&
+         reduced.extent <= (reduced.stride == 1 ? 8 : 32);
 }
 
 // ---- Rows: the reduced elements lie in contiguous runs
@@ -46,14 +50,14 @@ inline rows_plan plan_rows(const axes_layout& layout, work_traits work, device_s
   const auto lanes_for = [](std::int64_t batches) {
     return power_of_two_above(static_cast<int>(lesser(batches, warp_size)));
   };
-  // A batch for each lane. Up to a quarter more is cheaper than twice the lanes, half idle.
-  plan.run_lanes = lanes_for(divide_up(4 * run, 5 * work.batch));
+  // About a batch for each lane. Up to 1.6 are cheaper than twice the lanes, partly idle.
+  plan.run_lanes = lanes_for(divide_up(5 * run, 8 * work.batch));
   const std::int64_t useful_threads =
       run == length ? divide_up(run, work.batch)
                     : length / run * greater(run / work.batch, plan.run_lanes);
 
   // A warp takes a whole job if that is short, or if there are jobs enough to fill the GPU.
-  const bool many_jobs = plan.jobs >= 2 * block_warps * resident_blocks(device);
+  const bool many_jobs = plan.jobs >= 2 * block_warps * device.resident_blocks();
   if (useful_threads <= (many_jobs ? 2 * block_threads : block_threads / 2)) {
     plan.job_threads = run == length
                            ? plan.run_lanes
@@ -69,15 +73,16 @@ inline rows_plan plan_rows(const axes_layout& layout, work_traits work, device_s
   plan.piece = divide_up(length, teams);
   if (run == length) plan.piece = round_up(plan.piece, plan.run_lanes * work.batch);
 
-  // Short rows leave too few loads in flight, so a warp takes about 4 KiB of them and prefetches
-  // it.
+  // Short rows leave too few loads in flight, so a warp takes about 2 KiB of them and prefetches
+  // it. Past 4 KiB a warp, L2 would drop the data before its use.
   plan.rounds = 1;
   if (plan.job_threads <= warp_size) {
     const int jobs_per_round = warp_size / plan.job_threads;
     const std::int64_t round_bytes = greater(jobs_per_round * length * work.element_bytes, 256);
-    const std::int64_t waves = plan.jobs / (jobs_per_round * block_warps * resident_blocks(device));
-    plan.rounds = static_cast<int>(greater(lesser(4096 / round_bytes, waves / 4), 1));
-    plan.prefetch = plan.rounds > 1 && run == length && layout.kept.count == 1 &&
+    const std::int64_t waves =
+        plan.jobs / (jobs_per_round * block_warps * device.resident_blocks());
+    plan.rounds = static_cast<int>(greater(lesser(3072 / round_bytes, waves / 4), 1));
+    plan.prefetch = round_bytes <= 5120 && run == length && layout.kept.count == 1 &&
                     layout.kept.loop[0].stride <= run + run / 4;
   }
   plan.blocks =
@@ -129,8 +134,9 @@ inline columns_plan plan_columns(const axes_layout& layout, int width, work_trai
   const dimension& rows = layout.reduced.loop[0];
   const std::int64_t row_batches = greater(divide_up(rows.extent, work.batch), 1);
   const int line = lesser(divide_up(128, width * work.element_bytes), warp_size * 2);
-  std::int64_t across = clamped(power_of_two_above(plan.packs / 16), line, 4 * line);
-  if (inner.extent < 2 * across) across = inner.extent;
+  std::int64_t across = line;
+  while (across < block_threads && across * across * width <= 8 * plan.packs) across *= 2;
+  if (inner.extent < lesser(2 * across, block_threads)) across = inner.extent;
   if (rows.stride < inner.stride) across = 1;  // the rows lie closer together than the columns
   const std::int64_t down = clamped(block_threads / greater(across, 1), 1, row_batches);
   if (down == row_batches) across = block_threads / down;
@@ -139,9 +145,10 @@ inline columns_plan plan_columns(const axes_layout& layout, int width, work_trai
 
   plan.tiles = divide_up(plan.packs, plan.across);
   const std::int64_t states = std::int64_t{plan.across} * width;
-  plan.tile_blocks = static_cast<int>(blocks_per_job(greater(plan.tiles, 1),
-                                                     divide_up(plan.rows, 2 * down * work.batch),
-                                                     work.most_partials() / states, device));
+  // One wave, since every further block would leave a whole tile of states to merge.
+  const std::int64_t most_blocks = lesser(work.most_partials() / states, device.resident_blocks());
+  plan.tile_blocks = static_cast<int>(
+      greater(lesser(most_blocks / plan.tiles, divide_up(plan.rows, 2 * down * work.batch)), 1));
   plan.share = round_up(divide_up(plan.rows, plan.tile_blocks * down), work.batch) *
                (work.commutative ? down : 1);
   plan.blocks = plan.tiles * plan.tile_blocks;

@@ -56,7 +56,7 @@ struct transform_job {
 // Elements to a block: enough blocks for several waves, and at least a few batches for each thread.
 inline std::int64_t plan_batch_share(std::int64_t elements, int arrays, work_traits work,
                                      device_shape device) {
-  const std::int64_t resident = resident_blocks(device);
+  const std::int64_t resident = device.resident_blocks();
   const std::int64_t blocks = clamped(work.most_partials() - arrays, 1, 8 * resident);
   const std::int64_t tile = block_threads * work.batch;
   return round_up(
@@ -100,6 +100,7 @@ template <class Input, class R, class Output>
 void reduce_batch(const runtime::call& call, const std::vector<Input>& ins, const R& reducer,
                   const Output& out) {
   using table_type = detail::reduce_table<Input, R>;
+  constexpr auto kernel = reduce_batch_kernel<table_type, R, Output>;
   constexpr detail::work_traits work = detail::traits_of<Input, R>();
 
   // Everything is planned first, so that a workspace that is too small is refused before any
@@ -112,7 +113,7 @@ void reduce_batch(const runtime::call& call, const std::vector<Input>& ins, cons
     std::int64_t elements = 0;
     for (const Input& in : group) elements += in.size;
     const std::int64_t share =
-        detail::plan_batch_share(elements, table_type::capacity, work, call.device());
+        detail::plan_batch_share(elements, table_type::capacity, work, call.device_for<kernel>());
     table_type& table = tables.emplace_back();
     for (const Input& in : group)
       table.push(in, detail::greater(detail::divide_up(in.size, share), 1));
@@ -126,8 +127,8 @@ void reduce_batch(const runtime::call& call, const std::vector<Input>& ins, cons
   const runtime::scratch_lease lease = call.scratch(scratch_bytes, out.size);
   std::int64_t first_result = 0;
   for (const table_type& table : tables) {
-    call.launch<reduce_batch_kernel<table_type, R, Output>, R, Output>(
-        {table.blocks(), detail::block_threads}, table, reducer, out, first_result, lease.scratch);
+    call.launch<kernel, R, Output>({table.blocks(), detail::block_threads}, table, reducer, out,
+                                   first_result, lease.scratch);
     first_result += table.count;
   }
 }

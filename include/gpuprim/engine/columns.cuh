@@ -16,8 +16,7 @@ inline constexpr int column_pack = size_of<T> == lowest_bit(size_of<T>) &&
                                        : 1;
 
 template <class T, int Width>
-inline constexpr int rows_per_batch =
-    power_of_two_above(clamped(64 / (Width * size_of<T>), 1, 32) / 2 + 1);
+inline constexpr int rows_per_batch = power_of_two_below(lesser(64 / (Width * size_of<T>), 32));
 
 // One reducer's states for a pack of columns, merged column by column.
 template <class R, int Width>
@@ -65,12 +64,16 @@ GPUPRIM_DEVICE void absorb_rows(const R& reducer, batch<identity_t<R>, Width>& s
     }
   }
 
-  constexpr int few = lesser(rows, Width == 1 ? 8 : 4);
+  constexpr int few = lesser(rows, sizeof(identity_t<R>) <= 16 ? 16 / Width : 4);
   GPUPRIM_NO_UNROLL
   for (; k < count; k += few) {
     const auto left = static_cast<int>(count - k);
-    const auto loaded = batch_of<batch<T, Width>, few>(
-        [&](int r) { return load_columns<Width>(data + (k + lesser(r, left - 1)) * stride); });
+    const T* row = data + k * stride;
+    const auto loaded = batch_of<batch<T, Width>, few>([&](int r) {
+      if (r > 0 && r < left) row += stride;  // past the end, the last row again
+      return load_columns<Width>(row);
+    });
+    start_loads_now();
     GPUPRIM_UNROLL
     for (int r = 0; r < few; ++r) {
       if (r >= left) break;
@@ -139,8 +142,8 @@ __global__ void GPUPRIM_LAUNCH_BOUNDS(detail::block_threads, detail::blocks_per_
     if (down.rank == 0) partials[blocks.rank * plan.across] = states;
     sync_block();
     if (!block_arrives_last(scratch.counters() + tile, blocks.size, block)) return;
-    states =
-        merge_share(columns, blocks.size, down, [&](int k) { return partials[k * plan.across]; });
+    states = merge_share<8>(columns, blocks.size, down,
+                            [&](int k) { return partials[k * plan.across]; });
     states = tree_merge<block_threads>(columns, states, layout);
     sync_block();
     if (block.rank == 0) post_receipt(scratch);
@@ -158,7 +161,8 @@ void launch_columns(const runtime::call& call, const T* data, const R& reducer, 
                     const detail::axes_layout& layout) {
   detail::work_traits work = detail::traits_of<detail::span_input<T>, R>();
   work.batch = detail::rows_per_batch<T, Width>;
-  const detail::columns_plan plan = detail::plan_columns(layout, Width, work, call.device());
+  const detail::columns_plan plan = detail::plan_columns(
+      layout, Width, work, call.device_for<columns_kernel<T, Width, R, Output>>());
   const runtime::scratch_lease lease = call.scratch(plan.scratch_bytes, plan.tiles);
   call.launch<columns_kernel<T, Width, R, Output>, R, Output>(
       {plan.blocks, detail::block_threads}, data, reducer, out, plan, lease.scratch);

@@ -12,11 +12,11 @@ namespace detail {
 template <class Input, class R, class State>
 GPUPRIM_DEVICE void absorb_share(const Input& in, const R& reducer, State& state, team blocks) {
   const team block = linear_block();
-  const team grid{blocks.rank * block.size + block.rank, blocks.size * block.size};
   if constexpr (is_commutative<R>) {
-    absorb_range(in, reducer, state, 0, in.size, grid, {});
+    absorb_interleaved<reuse::none>(in, reducer, state, 0, in.size, {block, blocks}, {});
   } else {
     // Each warp takes one stretch, so that merging the threads in order keeps the elements' order.
+    const team grid{blocks.rank * block.size + block.rank, blocks.size * block.size};
     const std::int64_t stretch =
         round_up(divide_up(in.size, warp_of(grid.size)), warp_size * batch_size<reader<Input>>);
     const std::int64_t begin = lesser(warp_of(grid.rank) * stretch, in.size);
@@ -44,14 +44,29 @@ GPUPRIM_DEVICE void reduce_job(const Input& in, const R& reducer, const meeting<
   }
 }
 
-// One block saves the meeting in scratch, so it takes all that it can load at once.
 inline launch_shape plan_flat(std::int64_t size, work_traits work, device_shape device) {
+  // One block saves the meeting in scratch, so it takes all that it can load at once.
   const std::int64_t batches = divide_up(size, work.batch);
-  if (batches <= most_threads)
+  if (batches <= most_threads) {
     return {1, round_up(greater(static_cast<int>(batches), 1), warp_size)};
-  const std::int64_t most_blocks = lesser(work.most_partials(), resident_blocks(device));
-  return {lesser(divide_up(batches, block_threads), most_blocks), block_threads};
+  }
+  // Otherwise: small blocks until every multiprocessor has one, then larger ones, and one wave.
+  const int threads = power_of_two_above(
+      static_cast<int>(clamped(divide_up(batches, device.multiprocessors), 128, most_threads)));
+  const std::int64_t most_blocks =
+      lesser(work.most_partials(), device.resident_blocks(most_threads));
+  return {lesser(divide_up(batches, threads), most_blocks), threads};
 }
+
+// A launch is quicker with one parameter than with several.
+template <class Input, class R, class Output>
+struct flat_task {
+  Input in;
+  R reducer;
+  Output out;
+  workspace_ref scratch;
+  bool prefetch;
+};
 
 template <class R>
 std::size_t flat_scratch_bytes(std::int64_t blocks, work_traits work) {
@@ -66,16 +81,19 @@ namespace engine {
 
 template <class Input, class R, class Output>
 __global__ void GPUPRIM_LAUNCH_BOUNDS(detail::most_threads, 1)
-    flat_kernel(const Input in, const R reducer, const Output out, const workspace_ref scratch,
-                const bool one_wave) {
-  using state = detail::identity_t<R>;
-  detail::wait_for_previous_kernel();
-  if (one_wave) detail::let_next_kernel_start();
-  detail::reduce_job(in, reducer, detail::meeting_in<state>(scratch, detail::linear_grid()),
-                     [&](const state& total) {
-                       out.put(0, reducer.finish(total));
-                       detail::post_receipt(scratch);
-                     });
+    flat_kernel(const detail::flat_task<Input, R, Output> task) {
+  using namespace detail;
+  const team block = linear_block();
+  const team blocks = linear_grid();
+  if (is_commutative<R> && task.prefetch) prefetch_tile<reader<Input>>(task.in, blocks.rank, block);
+  wait_for_previous_kernel();
+  if (block.size < most_threads || blocks.size == 1)
+    let_next_kernel_start();  // there is room for it
+  reduce_job(task.in, task.reducer, meeting_in<identity_t<R>>(task.scratch, blocks),
+             [&](const identity_t<R>& total) {
+               task.out.put(0, task.reducer.finish(total));
+               post_receipt(task.scratch);
+             });
 }
 
 // Checks the operands of a reduction to one value, and returns its output.
@@ -96,12 +114,13 @@ auto admit_single(const runtime::call& call, Input& in, const char* in_name, Out
 template <class Input, class R, class Output>
 void reduce_flat(const runtime::call& call, const Input& in, const R& reducer, const Output& out) {
   constexpr detail::work_traits work = detail::traits_of<Input, R>();
-  const detail::launch_shape shape = detail::plan_flat(in.size, work, call.device());
+  constexpr auto kernel = flat_kernel<Input, R, Output>;
+  const detail::launch_shape shape = detail::plan_flat(in.size, work, call.device_for<kernel>());
   const runtime::scratch_lease lease =
       call.scratch(detail::flat_scratch_bytes<R>(shape.blocks, work), 1);
-  const bool one_wave = shape.blocks < detail::resident_blocks(call.device());
-  call.launch<flat_kernel<Input, R, Output>, Input, R, Output>(shape, in, reducer, out,
-                                                               lease.scratch, one_wave);
+  call.launch<kernel, Input, R, Output>(
+      shape,
+      detail::flat_task<Input, R, Output>{in, reducer, out, lease.scratch, call.may_prefetch()});
 }
 
 // Waits for the result.

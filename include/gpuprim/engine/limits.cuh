@@ -13,10 +13,6 @@ inline constexpr int block_threads = 256;
 inline constexpr int block_warps = block_threads / warp_size;
 inline constexpr int blocks_per_multiprocessor = most_threads / block_threads;
 
-inline int resident_blocks(device_shape device) {
-  return device.multiprocessors * blocks_per_multiprocessor;
-}
-
 // What a planner needs to know of an input and a reducer.
 struct work_traits {
   int batch;          // elements that a thread loads at once

@@ -26,6 +26,9 @@ constexpr int choose_pack_width() {
   return width;
 }
 
+// Whether another load may want the rest of a cache line that a warp reads.
+enum class reuse { possible, none };
+
 template <class T, int Width>
 struct pack {
   static constexpr int bytes = Width * size_of<T>;
@@ -51,9 +54,14 @@ struct pack {
     return (gap / grain * (odd * odd * odd)) & (boundary / grain - 1);
   }
 
+  template <reuse Reuse = reuse::possible>
   GPUPRIM_DEVICE static batch<T, Width> load(const T* first) {
     const auto* from = reinterpret_cast<const word*>(first);
-    return from_bytes_of<batch<T, Width>>(batch_of<word, words>([&](int k) { return from[k]; }));
+    if constexpr (Reuse == reuse::none && bytes == 16) {
+      return from_bytes_of<batch<T, Width>>(load_once(from));
+    } else {
+      return from_bytes_of<batch<T, Width>>(batch_of<word, words>([&](int k) { return from[k]; }));
+    }
   }
 
   // From any address: loads the words that cover the pack, and shifts them. It reads up to 15 bytes

@@ -1,4 +1,4 @@
-// A team of threads absorbs a range of elements. Every shape but columns reads through here.
+// A team of threads absorbs a range of elements.
 #pragma once
 
 #include <gpuprim/collective/warp.cuh>
@@ -14,24 +14,27 @@ struct index_map {
   GPUPRIM_DEVICE std::int64_t operator()(std::int64_t i) const { return origin + i * step; }
 };
 
-// Threads take the packs in turn, several at once.
-template <class Input, class R, class State>
+// Groups of threads take tiles in turn, and a tile holds one batch of packs for each thread.
+struct tiling {
+  team threads;
+  team groups = {0, 1};
+};
+
+template <reuse Reuse, class Input, class R, class State>
 GPUPRIM_DEVICE void absorb_packs(const Input& in, const R& reducer, State& state,
-                                 const packed_range& range, team threads, index_map index_of) {
+                                 const packed_range& range, tiling tiles, index_map index_of) {
   using read = reader<Input>;
-  using value_type = typename Input::value_type;
   constexpr int width = read::width;
   constexpr int packs = packs_per_batch<read>;
-  const int stride = threads.size * width;
+  const int stride = tiles.threads.size * width;
 
-  std::int64_t i = range.packs_begin + threads.rank * width;
+  std::int64_t i =
+      range.packs_begin + (tiles.groups.rank * packs * stride + tiles.threads.rank * width);
   GPUPRIM_NO_UNROLL
-  for (; i + (packs - 1) * stride < range.packs_end; i += packs * stride) {
-    const auto loaded = batch_of<batch<value_type, width>, packs>(
-        [&](int p) { return read::load(in, i + p * stride); });
-    absorb_many(reducer, state, batch_of<value_type, packs * width>([&](int k) {
-                  return loaded[k / width][k % width];
-                }),
+  for (; i + (packs - 1) * stride < range.packs_end; i += tiles.groups.size * packs * stride) {
+    const auto loaded = batch_of<batch<typename Input::value_type, width>, packs>(
+        [&](int p) { return read::template load<Reuse>(in, i + p * stride); });
+    absorb_many(reducer, state, flattened(loaded),
                 [&](int k) { return index_of(i + (k / width * stride + k % width)); });
   }
 
@@ -43,12 +46,14 @@ GPUPRIM_DEVICE void absorb_packs(const Input& in, const R& reducer, State& state
   }
 }
 
-// For a commutative reducer, or a team of one.
-template <class Input, class R, class State>
+// For a commutative reducer, or a single thread.
+template <reuse Reuse = reuse::possible, class Input, class R, class State>
 GPUPRIM_DEVICE void absorb_interleaved(const Input& in, const R& reducer, State& state,
-                                       std::int64_t begin, std::int64_t end, team threads,
+                                       std::int64_t begin, std::int64_t end, tiling tiles,
                                        index_map index_of) {
   using read = reader<Input>;
+  const team threads{tiles.groups.rank * tiles.threads.size + tiles.threads.rank,
+                     tiles.groups.size * tiles.threads.size};
   const bool to_line = threads.size > 128;
   const packed_range range =
       find_packs<read>(in, begin, end, [&](std::int64_t i) { return read::lead(in, i, to_line); });
@@ -63,7 +68,7 @@ GPUPRIM_DEVICE void absorb_interleaved(const Input& in, const R& reducer, State&
     batch<typename Input::value_type, 1> x;
     int k = threads.rank;
     if (k < loose) x[0] = in.at(range.loose(k));
-    absorb_packs(in, reducer, state, range, threads, index_of);
+    absorb_packs<Reuse>(in, reducer, state, range, tiles, index_of);
     GPUPRIM_NO_UNROLL
     while (k < loose) {
       const auto current = x[0];
@@ -73,7 +78,7 @@ GPUPRIM_DEVICE void absorb_interleaved(const Input& in, const R& reducer, State&
     }
   } else {
     absorb_singly(begin, range.packs_begin);
-    absorb_packs(in, reducer, state, range, threads, index_of);
+    absorb_packs<Reuse>(in, reducer, state, range, tiles, index_of);
     absorb_singly(range.packs_end, end);
   }
 }
@@ -94,20 +99,20 @@ GPUPRIM_DEVICE void absorb_in_order(const Input& in, const R& reducer, State& st
     const std::int64_t first = round + lanes.rank * size;
     State mine = reducer.identity();
     absorb_interleaved(in, reducer, mine, clamped(first, begin, end), lesser(first + size, end),
-                       {0, 1}, index_of);
+                       {{0, 1}}, index_of);
     mine = merge_lanes(reducer, mine, lanes, mask);
     if (lanes.rank == 0) state = reducer.merge(state, mine);
   }
 }
 
-// Afterwards the team's states, merged in rank order, cover [begin, end). For a reducer that does
-// not commute, the team must lie within a warp.
+// Afterwards the team's states, merged in rank order, cover [begin, end). The team is a power of
+// two of a warp's lanes.
 template <class Input, class R, class State>
 GPUPRIM_DEVICE void absorb_range(const Input& in, const R& reducer, State& state,
                                  std::int64_t begin, std::int64_t end, team threads,
                                  index_map index_of) {
   if constexpr (is_commutative<R>) {
-    absorb_interleaved(in, reducer, state, begin, end, threads, index_of);
+    absorb_interleaved(in, reducer, state, begin, end, {threads}, index_of);
   } else {
     absorb_in_order(in, reducer, state, begin, end, threads, index_of);
   }

@@ -3,6 +3,7 @@
 
 #include <gpuprim/core/input.cuh>
 #include <gpuprim/core/operator.cuh>
+#include <gpuprim/core/thread.cuh>
 #include <gpuprim/engine/packs.cuh>
 
 namespace gpu::detail {
@@ -13,6 +14,7 @@ namespace gpu::detail {
 //   lead(in, i, ...)  elements from i to the start of a pack
 //   margin(in, i)     elements to stay away from the input's ends, if packs start at i
 //   load(in, i)       the pack that starts at i
+//   prefetch(in, ...) a warp starts fetching a range into L2
 // If the kernel also writes packs, `Written` is their type, and they decide where packs start.
 template <class Input, class... Written>
 struct reader;
@@ -23,10 +25,10 @@ GPUPRIM_DEVICE int margin_at(const T* first) {
   return pack<T, Width>::offset(first) == 0 ? 0 : divide_up(15, size_of<T>);
 }
 
-template <class T, int Width, bool Leads>
+template <class T, int Width, bool Leads, reuse Reuse>
 GPUPRIM_DEVICE batch<T, Width> load_pack(const T* first) {
   if constexpr (Leads && pack<T, Width>::always_aligns) {
-    return pack<T, Width>::load(first);
+    return pack<T, Width>::template load<Reuse>(first);
   } else {
     return pack<T, Width>::load_shifted(first);
   }
@@ -45,8 +47,9 @@ struct reader<span_input<T>, Written...> {
   GPUPRIM_DEVICE static int margin(const input& in, std::int64_t i) {
     return leads && pack<T, width>::always_aligns ? 0 : margin_at<T, width>(in.data + i);
   }
+  template <reuse Reuse = reuse::possible>
   GPUPRIM_DEVICE static batch<T, width> load(const input& in, std::int64_t i) {
-    return load_pack<T, width, leads>(in.data + i);
+    return load_pack<T, width, leads, Reuse>(in.data + i);
   }
   GPUPRIM_DEVICE static void prefetch(const input& in, std::int64_t begin, std::int64_t end,
                                       int lane) {
@@ -70,9 +73,10 @@ struct reader<zip_input<std::index_sequence<Index...>, Ts...>, Written...> {
     ((most = greater(most, margin_at<Ts, width>(gpu::get<Index>(in.data) + i))), ...);
     return most;
   }
+  template <reuse Reuse = reuse::possible>
   GPUPRIM_DEVICE static batch<zipped<Ts...>, width> load(const input& in, std::int64_t i) {
     const tuple<batch<Ts, width>...> packs(
-        load_pack<Ts, width, (leads && Index == 0)>(gpu::get<Index>(in.data) + i)...);
+        load_pack<Ts, width, (leads && Index == 0), Reuse>(gpu::get<Index>(in.data) + i)...);
     return batch_of<zipped<Ts...>, width>(
         [&](int k) { return zipped<Ts...>(gpu::get<Index>(packs)[k]...); });
   }
@@ -92,6 +96,7 @@ struct reader<generated_input<F>, Written...> {
 
   GPUPRIM_DEVICE static int lead(const input&, std::int64_t, bool) { return 0; }
   GPUPRIM_DEVICE static int margin(const input&, std::int64_t) { return 0; }
+  template <reuse Reuse = reuse::possible>
   GPUPRIM_DEVICE static batch<value_type, width> load(const input& in, std::int64_t i) {
     return batch_of<value_type, width>([&](int k) { return in.at(i + k); });
   }
@@ -100,10 +105,20 @@ struct reader<generated_input<F>, Written...> {
 
 // A thread loads about 64 bytes before it uses any, which keeps enough in flight to fill the bus.
 template <class Reader>
-inline constexpr int packs_per_batch = power_of_two_above(
-    clamped(64 / (Reader::width * Reader::element_bytes), 1, Reader::width == 1 ? 8 : 4) / 2 + 1);
+inline constexpr int packs_per_batch =
+    power_of_two_below(lesser(64 / (Reader::width * Reader::element_bytes), 8));
 template <class Reader>
-inline constexpr int batch_size = packs_per_batch<Reader>* Reader::width;
+inline constexpr int batch_size = (packs_per_batch<Reader>)*Reader::width;
+
+// A block starts fetching its tile of one batch per thread. Unlike a load, that is safe while the
+// previous kernel still runs, since its writes also go through L2.
+template <class Reader, class Input>
+GPUPRIM_DEVICE void prefetch_tile(const Input& in, int tile, team block) {
+  const int size = block.size * batch_size<Reader>;
+  const std::int64_t begin = std::int64_t{tile} * size;
+  if (block.rank < warp_size && begin < in.size)
+    Reader::prefetch(in, begin, lesser(begin + size, in.size), block.rank);
+}
 
 // A range of elements as whole packs, and the loose elements before and after them.
 struct packed_range {
@@ -152,6 +167,7 @@ GPUPRIM_DEVICE void visit_packs(const Input& in, std::int64_t first, int stride,
       loaded[p] = Reader::load(in, first + p * stride);
     }
   }
+  start_loads_now();
   GPUPRIM_UNROLL
   for (int p = 0; p < Packs; ++p) {
     if (p == 0 || p * stride < left) visit(loaded[p], first + p * stride);

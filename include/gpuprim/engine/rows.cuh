@@ -39,7 +39,6 @@ __global__ void GPUPRIM_LAUNCH_BOUNDS(detail::block_threads, detail::blocks_per_
     short_rows_kernel(const detail::span_input<T> in, const R reducer, const Output out,
                       const GPUPRIM_GRID_CONSTANT detail::rows_plan plan) {
   using namespace detail;
-  wait_for_previous_kernel();
   const int thread = linear_block().rank;
   const lane_group group({lane_of(thread), warp_size}, plan.job_threads);
   const int shift = count_ones(static_cast<unsigned>(plan.job_threads) - 1);
@@ -52,6 +51,7 @@ __global__ void GPUPRIM_LAUNCH_BOUNDS(detail::block_threads, detail::blocks_per_
     reader<span_input<T>>::prefetch(in, first * pitch, (end - 1) * pitch + plan.length,
                                     lane_of(thread));
   }
+  wait_for_previous_kernel();
 
   GPUPRIM_NO_UNROLL
   for (std::int64_t job = first + (lane_of(thread) >> shift); job < end; job += jobs_per_round) {
@@ -90,8 +90,9 @@ __global__ void GPUPRIM_LAUNCH_BOUNDS(detail::block_threads, detail::blocks_per_
 template <class T, class R, class Output>
 void reduce_rows(const runtime::call& call, detail::span_input<T> in, const R& reducer,
                  const Output& out, const detail::axes_layout& layout) {
-  const detail::rows_plan plan =
-      detail::plan_rows(layout, detail::traits_of<detail::span_input<T>, R>(), call.device());
+  detail::rows_plan plan = detail::plan_rows(layout, detail::traits_of<detail::span_input<T>, R>(),
+                                             call.device_for<long_rows_kernel<T, R, Output>>());
+  plan.prefetch = plan.prefetch && call.may_prefetch();
   const detail::launch_shape shape{plan.blocks, detail::block_threads};
   if (plan.job_threads <= detail::warp_size) {
     call.launch<short_rows_kernel<T, R, Output>, R, Output>(shape, in, reducer, out, plan);

@@ -81,6 +81,14 @@ GPUPRIM_DEVICE void transform_tile_at(const Input& in, const Output& out, const 
   }
 }
 
+template <class Input, class Output, class F>
+struct transform_task {
+  Input in;
+  Output out;
+  F f;
+  int prefetched_tiles;
+};
+
 }  // namespace detail
 
 inline namespace GPUPRIM_PER_BUILD {
@@ -88,18 +96,25 @@ namespace engine {
 
 template <class Input, class Output, class F>
 __global__ void GPUPRIM_LAUNCH_BOUNDS(detail::block_threads, detail::blocks_per_multiprocessor)
-    transform_kernel(const Input in, const Output out, const F f) {
-  detail::wait_for_previous_kernel();
-  detail::let_next_kernel_start();
-  detail::transform_tile_at(in, out, f, detail::linear_grid());
+    transform_kernel(const detail::transform_task<Input, Output, F> task) {
+  using namespace detail;
+  if (linear_grid().rank < task.prefetched_tiles) {
+    prefetch_tile<transform_reader_t<Input, Output>>(task.in, linear_grid().rank, linear_block());
+  }
+  wait_for_previous_kernel();
+  let_next_kernel_start();
+  transform_tile_at(task.in, task.out, task.f, linear_grid());
 }
 
 template <class Input, class Output, class F>
 void transform(const runtime::call& call, const Input& in, const Output& out, const F& f) {
   if (in.size == 0) return;
   const std::int64_t tiles = detail::divide_up(in.size, detail::transform_tile<Input, Output>);
-  call.launch<transform_kernel<Input, Output, F>, Input, Output, F>({tiles, detail::block_threads},
-                                                                    in, out, f);
+  constexpr auto kernel = transform_kernel<Input, Output, F>;
+  const int first_wave = call.may_prefetch() ? call.device_for<kernel>().resident_blocks() : 0;
+  call.launch<kernel, Input, Output, F>(
+      {tiles, detail::block_threads},
+      detail::transform_task<Input, Output, F>{in, out, f, first_wave});
 }
 
 }  // namespace engine

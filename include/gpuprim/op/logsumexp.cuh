@@ -3,47 +3,85 @@
 
 #include <gpuprim/core/numbers.cuh>
 #include <gpuprim/core/operator.cuh>
-#include <gpuprim/platform/intrinsics.cuh>
+#include <gpuprim/core/thread.cuh>
+#include <gpuprim/op/exponential.cuh>
 
 namespace gpu {
 namespace detail {
 
-GPUPRIM_DEVICE float exponential(float x) { return fast_exp2(x * 1.44269504F); }
-GPUPRIM_DEVICE double exponential(double x) { return std::exp(x); }
-
 template <class T>
 struct logsumexp_reducer : orderless {
-  using real = real_t<T>;
+  using number =
+      std::conditional_t<is_integer<T>, std::conditional_t<sizeof(T) < 4, int, T>, total_t<T>>;
   struct state {
-    double sum;  // of exp(x - level)
-    real level;  // an element near the largest
+    double sum;    // of exp(x - level)
+    number level;  // an element near the largest
   };
 
-  GPUPRIM_DEVICE state identity() const { return {0, -infinity<real>()}; }
-  GPUPRIM_DEVICE void absorb(state& s, T x, std::int64_t index) const {
-    absorb_batch(s, batch_of<T, 1>([&](int) { return x; }), index);
+  GPUPRIM_DEVICE state identity() const {
+    if constexpr (is_float<T>) {
+      return {0, -infinity<number>()};
+    } else {
+      return {0, std::is_signed_v<number>
+                     ? static_cast<number>(register_t<T>{1} << (8 * sizeof(number) - 1))
+                     : 0};
+    }
+  }
+  GPUPRIM_DEVICE void absorb(state& s, T x, std::int64_t) const {
+    absorb_few(s, batch_of<T, 1>([&](int) { return x; }));
   }
   GPUPRIM_DEVICE state merge(state left, state right) const {
     const bool left_higher = left.level >= right.level;
     const state high = left_higher ? left : right;
     return {high.sum + sum_at(left_higher ? right : left, high.level), high.level};
   }
-  GPUPRIM_DEVICE real finish(state s) const {
-    return static_cast<real>(static_cast<double>(s.level) + std::log(s.sum));
+  GPUPRIM_DEVICE real_t<T> finish(state s) const {
+    const auto level = static_cast<double>(s.level);
+    // Beside an infinite level, the sum only tells whether there was a NaN.
+    return static_cast<real_t<T>>(level + (is_finite(level) ? std::log(s.sum) : s.sum));
   }
 
   template <int N, class Indices>
-  GPUPRIM_DEVICE void absorb_batch(state& s, const batch<T, N>& xs, Indices) const {
-    const auto x = [&](int k) { return convert<real>(xs[k]); };
-    const real top = tree<N>(x, [](real a, real b) { return std::fmax(a, b); });
-    // The level rises only in large steps: on ascending data, every step's rounding would add up.
-    if (top > s.level + 2) s = {sum_at(s, top), top};
-    const real shift = is_finite(s.level) ? s.level : 0;
-    s.sum += static_cast<double>(tree<N>([&](int k) { return exponential(x(k) - shift); }, plus{}));
+  GPUPRIM_DEVICE void absorb_batch(state& s, const batch<T, N>& xs, Indices index_of) const {
+    if constexpr (N > 16) {  // more would not fit in registers
+      absorb_batch(s, batch_of<T, N / 2>([&](int k) { return xs[k]; }), index_of);
+      absorb_batch(s, batch_of<T, N - N / 2>([&](int k) { return xs[N / 2 + k]; }), index_of);
+    } else {
+      absorb_few(s, xs);
+    }
   }
 
-  GPUPRIM_DEVICE static double sum_at(state s, real level) {
-    return s.level == level ? s.sum : s.sum * static_cast<double>(exponential(s.level - level));
+  template <int N>
+  GPUPRIM_DEVICE static void absorb_few(state& s, const batch<T, N>& xs) {
+    const auto x = [&](int k) { return convert<number>(xs[k]); };
+    const auto raise_level = [&] {
+      const number top = tree<N>(x, larger{});
+      if (top > s.level) s = {sum_at(s, top), top};
+    };
+    if constexpr (is_integer<T>) {
+      raise_level();
+    } else {
+      // The level rises only in large steps: on ascending data, every step's rounding would add up.
+      const number ceiling = s.level + 2;
+      const auto both = [](bool a, bool b) { return a & b; };
+      if (!tree<N>([&](int k) { return x(k) <= ceiling; }, both)) {
+        if (!tree<N>([&](int k) { return !is_nan(x(k)); }, both)) s.sum = not_a_number<double>();
+        raise_level();
+      }
+      if (!is_finite(s.level)) return;
+    }
+    s.sum += static_cast<double>(
+        tree<N>([&](int k) { return exp_of_difference(x(k), s.level); }, plus{}));
+  }
+
+  GPUPRIM_DEVICE state merge_warp(state s) const {
+    const number level = butterfly(s.level, larger{});
+    return {butterfly(sum_at(s, level), plus{}), level};
+  }
+
+  GPUPRIM_DEVICE static double sum_at(state s, number level) {
+    return s.level == level ? s.sum
+                            : s.sum * static_cast<double>(exp_of_difference(s.level, level));
   }
 };
 

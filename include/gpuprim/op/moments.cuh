@@ -3,7 +3,7 @@
 
 #include <gpuprim/core/numbers.cuh>
 #include <gpuprim/core/operator.cuh>
-#include <gpuprim/platform/intrinsics.cuh>
+#include <gpuprim/core/thread.cuh>
 
 namespace gpu {
 
@@ -32,6 +32,13 @@ struct moments_state {
   double variance;
 };
 
+// Two Newton steps are far quicker than a division.
+GPUPRIM_DEVICE double reciprocal_of(double count) {
+  double reciprocal = rough_reciprocal(count);
+  reciprocal += reciprocal * std::fma(-count, reciprocal, 1.0);
+  return reciprocal + reciprocal * std::fma(-count, reciprocal, 1.0);
+}
+
 GPUPRIM_DEVICE moments_state merge_moments(const moments_state& left, const moments_state& right) {
   // Moving the heavier mean keeps the step, and so its error, small.
   const bool left_heavier = left.count >= right.count;
@@ -40,9 +47,7 @@ GPUPRIM_DEVICE moments_state merge_moments(const moments_state& left, const mome
   if (light.count == 0) return heavy;
 
   const double count = heavy.count + light.count;
-  double reciprocal = rough_reciprocal(count);  // two Newton steps are far quicker than a division
-  reciprocal += reciprocal * std::fma(-count, reciprocal, 1.0);
-  reciprocal += reciprocal * std::fma(-count, reciprocal, 1.0);
+  const double reciprocal = reciprocal_of(count);
   const double heavy_share = heavy.count * reciprocal;
   const double light_share = light.count * reciprocal;
 
@@ -55,6 +60,26 @@ GPUPRIM_DEVICE moments_state merge_moments(const moments_state& left, const mome
   const double step = heavy.mean_rest + gap * light_share;
   const double mean = heavy.mean + step;
   return {count, mean, step - (mean - heavy.mean), variance};
+}
+
+// A whole warp at once, in two passes over its means: much less latency than five pairwise merges.
+GPUPRIM_DEVICE moments_state merge_moments_of_warp(const moments_state& mine) {
+  const unsigned occupied = ballot(all_lanes, mine.count > 0);
+  if (occupied == 0) return mine;
+  const double count = butterfly(mine.count, plus{});
+  const double share = mine.count * reciprocal_of(count);
+  const auto average = [&](double weighted) {
+    return butterfly(mine.count > 0 ? weighted : 0, plus{});
+  };
+
+  const double pivot = shuffle(all_lanes, mine.mean, trailing_ones(~occupied));
+  double mean = pivot + average(share * (mine.mean - pivot));
+  if (!is_finite(mean)) mean = average(share * mine.mean);
+  const double gap = (mine.mean - mean) + mine.mean_rest;
+  const double rest = average(share * gap);
+  const double squares = average(share * mine.variance + share * gap * gap);
+  if (!is_finite(squares)) return {count, mean, 0, squares};
+  return {count, mean, rest, std::fabs(squares - rest * rest)};
 }
 
 template <class T>
@@ -74,6 +99,7 @@ struct moments_reducer : orderless {
   GPUPRIM_DEVICE state merge(const state& left, const state& right) const {
     return merge_moments(left, right);
   }
+  GPUPRIM_DEVICE state merge_warp(const state& s) const { return merge_moments_of_warp(s); }
   GPUPRIM_DEVICE statistics<real> finish(const state& s) const {
     if (s.count == 0) return {0, not_a_number<real>(), not_a_number<real>()};
     return {static_cast<std::int64_t>(s.count), static_cast<real>(s.mean + s.mean_rest),
@@ -89,7 +115,7 @@ struct moments_reducer : orderless {
       if (is_finite(part.variance)) {
         s = merge(s, part);
       } else {
-        for_each_slowly(xs, [&](T x, int) { absorb(s, x, 0); });
+        for_each_slowly(xs, [&](T x) { absorb(s, x, 0); });
       }
     }
   }

@@ -52,6 +52,18 @@ GPUPRIM_DEVICE T& shared() {
 
 // ---- Memory
 
+// A load of data that no thread will read again, which leaves L1 alone.
+GPUPRIM_DEVICE uint4 load_once(const uint4* word) {
+  uint4 x;
+  asm volatile("ld.global.L1::no_allocate.v4.u32 {%0, %1, %2, %3}, [%4];"
+               : "=r"(x.x), "=r"(x.y), "=r"(x.z), "=r"(x.w)
+               : "l"(__cvta_generic_to_global(word)));
+  return x;
+}
+
+// Keeps the compiler from moving earlier loads down to their uses, where each would wait in turn.
+GPUPRIM_DEVICE void start_loads_now() { asm volatile("" ::: "memory"); }
+
 // Returns the counter's old value and increments it, wrapping to zero after `last`. What this
 // thread wrote before is visible to whoever draws a later ticket.
 GPUPRIM_DEVICE std::uint32_t draw_ticket(std::uint32_t* counter, std::uint32_t last) {
@@ -72,7 +84,6 @@ GPUPRIM_DEVICE void atomic_add(std::uint64_t* word, std::uint64_t x) {
 GPUPRIM_DEVICE std::uint64_t atomic_exchange(std::uint64_t* word, std::uint64_t x) {
   return atomicExch(reinterpret_cast<unsigned long long*>(word), x);
 }
-GPUPRIM_DEVICE void fence_device() { __threadfence(); }
 
 // One indivisible store to pinned memory that the host may be polling.
 GPUPRIM_DEVICE void store_for_host(std::uint64_t* word, std::uint64_t x) {
@@ -127,7 +138,7 @@ GPUPRIM_DEVICE std::uint32_t funnel_left(std::uint32_t low, std::uint32_t high, 
   return __funnelshift_l(low, high, bits);
 }
 
-// IEEE addition whatever the build's flags: never fused with a product, never flushed to zero.
+// IEEE arithmetic whatever the build's flags: never fused with a neighbour, never flushed to zero.
 GPUPRIM_DEVICE float add_ieee(float a, float b) {
   float sum;
   asm("add.rn.f32 %0, %1, %2;" : "=f"(sum) : "f"(a), "f"(b));
@@ -140,6 +151,12 @@ GPUPRIM_DEVICE float subtract_ieee(float a, float b) {
   return difference;
 }
 GPUPRIM_DEVICE double subtract_ieee(double a, double b) { return __dsub_rn(a, b); }
+GPUPRIM_DEVICE float fma_ieee(float a, float b, float c) {
+  float result;
+  asm("fma.rn.f32 %0, %1, %2, %3;" : "=f"(result) : "f"(a), "f"(b), "f"(c));
+  return result;
+}
+GPUPRIM_DEVICE double fma_ieee(double a, double b, double c) { return __fma_rn(a, b, c); }
 
 // Good to about 20 bits.
 GPUPRIM_DEVICE double rough_reciprocal(double x) {

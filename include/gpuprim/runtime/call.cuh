@@ -57,6 +57,16 @@ struct byte_range {
 // Whether an output may be exactly one of the inputs.
 enum class in_place { refused, allowed };
 
+// What a planner needs to know of the GPU.
+struct device_shape {
+  int multiprocessors;
+  int resident_threads;  // of the kernel in question, on each multiprocessor
+
+  int resident_blocks(int threads = 256) const {
+    return multiprocessors * greater(resident_threads / threads, 1);
+  }
+};
+
 struct launch_shape {
   std::int64_t blocks;
   int threads;
@@ -87,7 +97,16 @@ class call {
 
   const char* name() const { return name_; }
   cudaStream_t stream() const { return stream_; }
-  detail::device_shape device() const { return context_.shape; }
+
+  // A grid that is meant to fill the GPU must do so exactly. Started beside the kernel before it,
+  // a smaller one would crowd onto the multiprocessors that come free first.
+  template <auto Kernel>
+  detail::device_shape device_for() const {
+    return {context_.multiprocessors, facts_of<Kernel>().resident_threads};
+  }
+
+  // Whether the admitted inputs are in device memory. Others would cross the bus twice.
+  bool may_prefetch() const { return inputs_ > 0 && inputs_ == inputs_on_device_; }
 
   // ---- Checks
 
@@ -125,6 +144,11 @@ class call {
   T* reachable(T* pointer, detail::argument_name argument) const {
     cudaPointerAttributes attributes{};
     throw_on_error(cudaPointerGetAttributes(&attributes, pointer), name_);
+    if constexpr (std::is_const_v<T>) {
+      ++inputs_;
+      if (attributes.type == cudaMemoryTypeDevice && attributes.device == context_.device)
+        ++inputs_on_device_;
+    }
     if (attributes.devicePointer != nullptr) return static_cast<T*>(attributes.devicePointer);
     // Memory from a captured cudaMallocAsync is unknown until the graph runs.
     if (capturing_) return pointer;
@@ -195,12 +219,14 @@ class call {
 
   // ---- Running
 
-  // Kernel must begin with wait_for_previous_kernel(). `Code` lists the types whose code it runs.
+  // Kernel must call wait_for_previous_kernel() before it reads or writes memory.
+  // `Code` lists the types whose code it runs.
   template <auto Kernel, class... Code, class... Arguments>
   void launch(detail::launch_shape shape, const Arguments&... arguments) const {
     if (shape.blocks > INT32_MAX) throw_on_error(cudaErrorInvalidConfiguration, name_);
+    // A kernel built only for older GPUs has no wait in it, even when it runs on a newer one.
     const bool overlap =
-        (detail::has_coherent_loads<Code> && ...) && has_wait_compiled_in<Kernel>();
+        (detail::has_coherent_loads<Code> && ...) && facts_of<Kernel>().ptx_version >= 90;
     throw_on_error(
         platform::launch(Kernel, static_cast<unsigned>(shape.blocks),
                          static_cast<unsigned>(shape.threads), stream_, overlap, arguments...),
@@ -229,20 +255,32 @@ class call {
     return status != cudaStreamCaptureStatusNone;
   }
 
-  // A kernel built only for older GPUs has no wait in it, even when it runs on a newer one.
+  struct alignas(4) kernel_facts {
+    std::int16_t ptx_version;
+    std::int16_t resident_threads;
+  };
+
   template <auto Kernel>
-  bool has_wait_compiled_in() const {
-    static std::atomic<int> ptx_version[64];
-    if (context_.device >= 64) return false;
-    std::atomic<int>& version = ptx_version[context_.device];
-    if (version.load(std::memory_order_relaxed) == 0) {
-      const outside_capture relaxed;
-      cudaFuncAttributes attributes{};
-      throw_on_error(cudaFuncGetAttributes(&attributes, reinterpret_cast<const void*>(Kernel)),
-                     name_);
-      version.store(attributes.ptxVersion, std::memory_order_relaxed);
+  kernel_facts facts_of() const {
+    static std::atomic<kernel_facts> of_device[64];
+    if (context_.device >= 64) return ask_about(reinterpret_cast<const void*>(Kernel));
+    std::atomic<kernel_facts>& known = of_device[context_.device];
+    if (known.load(std::memory_order_relaxed).ptx_version == 0) {
+      known.store(ask_about(reinterpret_cast<const void*>(Kernel)), std::memory_order_relaxed);
     }
-    return version.load(std::memory_order_relaxed) >= 90;
+    return known.load(std::memory_order_relaxed);
+  }
+
+  kernel_facts ask_about(const void* kernel) const {
+    const outside_capture relaxed;
+    cudaFuncAttributes attributes{};
+    int blocks = 0;
+    throw_on_error(cudaFuncGetAttributes(&attributes, kernel), name_);
+    throw_on_error(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, kernel,
+                                                                 attributes.maxThreadsPerBlock, 0),
+                   name_);
+    return {static_cast<std::int16_t>(attributes.ptxVersion),
+            static_cast<std::int16_t>(blocks * attributes.maxThreadsPerBlock)};
   }
 
   const char* name_;
@@ -250,6 +288,8 @@ class call {
   workspace_ref workspace_;
   bool capturing_;
   context& context_;
+  mutable int inputs_ = 0;
+  mutable int inputs_on_device_ = 0;
 };
 
 }  // namespace runtime

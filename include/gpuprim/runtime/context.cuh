@@ -4,15 +4,6 @@
 #include <gpuprim/runtime/mailbox.cuh>
 
 namespace gpu {
-namespace detail {
-
-// What planners need to know of the GPU.
-struct device_shape {
-  int multiprocessors;
-};
-
-}  // namespace detail
-
 inline namespace GPUPRIM_PER_BUILD {
 namespace runtime {
 
@@ -28,7 +19,7 @@ class context {
   }
 
   const int device;
-  const detail::device_shape shape;
+  const int multiprocessors;
   // Without concurrent access, touching managed memory is fatal until the kernel has ended.
   const bool may_return_early;
   scratch_pool scratch;
@@ -37,7 +28,7 @@ class context {
  private:
   context(unsigned long long id, context* next, const char* call)
       : device(current_device(call)),
-        shape{attribute(cudaDevAttrMultiProcessorCount, call)},
+        multiprocessors(attribute(cudaDevAttrMultiProcessorCount, call)),
         may_return_early(attribute(cudaDevAttrConcurrentManagedAccess, call) != 0),
         scratch(device, call),
         id_(id),

@@ -40,7 +40,7 @@ struct shared_bins {
   template <class Emit>
   GPUPRIM_DEVICE void close(team block, const Emit& emit) {
     for (std::uint32_t rest = seen; rest != 0; rest &= rest - 1) {
-      atomic_add(column + (Words + count_ones(~rest & (rest - 1))) * warp_size, 1U);
+      atomic_add(column + (Words + trailing_ones(~rest)) * warp_size, 1U);
     }
     sync_block();
     for (int k = warp_of(block.rank); k < tally_size; k += warp_of(block.size)) {

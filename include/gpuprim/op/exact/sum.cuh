@@ -3,6 +3,7 @@
 
 #include <gpuprim/op/dot.cuh>
 #include <gpuprim/op/exact/shared_bins.cuh>
+#include <gpuprim/op/exact/split.cuh>
 
 namespace gpu {
 namespace detail {
@@ -40,6 +41,7 @@ struct exact_total : orderless {
   static constexpr int precision = format::fraction_bits + 1;
   // Room for the largest term, 2^64 of them, and a sign.
   static constexpr int words = divide_up(Factors * (format::top_exponent - 2 + precision) + 65, 32);
+  static constexpr int extra_bits = (Factors - 1) * (format::bias + format::fraction_bits - 1);
   using state = fixed_point<words>;
   using block_state = shared_bins<words>;
 
@@ -48,15 +50,12 @@ struct exact_total : orderless {
     const auto digit = [&](int k) { return std::int64_t{left.word[k]} + right.word[k]; };
     return state::carried(digit, left.seen | right.seen);
   }
-  GPUPRIM_DEVICE F finish(const state& sum) const {
-    return rounded<F, (Factors - 1) * (format::bias + format::fraction_bits - 1)>(sum);
-  }
+  GPUPRIM_DEVICE F finish(const state& sum) const { return rounded<F, extra_bits>(sum); }
 };
 
 template <class T, class F = total_t<T>>
 struct exact_float_sum : exact_total<F, 1> {
   using format = float_format<F>;
-  using bits = register_t<F>;
 
   template <class State>
   GPUPRIM_DEVICE void absorb(State& sum, T element, std::int64_t) const {
@@ -73,58 +72,17 @@ struct exact_float_sum : exact_total<F, 1> {
 
   template <class State, int N, class Indices>
   GPUPRIM_DEVICE void absorb_batch(State& sum, const batch<T, N>& xs, Indices) const {
-    if (absorb_if_close(sum, batch_of<F, N>([&](int k) { return promoted(xs[k]); }))) return;
-    if constexpr (std::is_same_v<State, typename exact_total<F, 1>::block_state>) {
+    const split_batch<F> split(batch_of<F, N>([&](int k) { return promoted(xs[k]); }));
+    if (split.is_exact()) {
+      split.add_to(sum, 0);
+      sum.seen |= seen_sign(split.all_negative());
+    } else if constexpr (N <= 16 &&
+                         std::is_same_v<State, typename exact_total<F, 1>::block_state>) {
       GPUPRIM_UNROLL
       for (int k = 0; k < N; ++k) absorb(sum, xs[k], 0);
     } else {
-      for_each_slowly(xs, [&](T x, int) { absorb(sum, x, 0); });
+      for_each_slowly(xs, [&](T x) { absorb(sum, x, 0); });
     }
-  }
-
-  // Neighbouring elements mostly lie within a few binades of each other. Adding 1.5 * 2^e to such
-  // an element rounds it to a multiple of a known unit, and the sum's bits count those units. Two
-  // such cuts split a whole batch into two integers, in F's own arithmetic. Returns false, having
-  // changed nothing, if something is left over.
-  template <class State, int N>
-  GPUPRIM_DEVICE static bool absorb_if_close(State& sum, const batch<F, N>& xs) {
-    constexpr int digits = format::fraction_bits;
-    const auto top_word = [&](int k) {
-      return static_cast<std::uint32_t>(bits_of(xs[k]) >> (8 * sizeof(F) - 32));
-    };
-    const std::uint32_t largest = tree<N>([&](int k) { return top_word(k) << 1U; }, larger{});
-    const int coarse =
-        greater(static_cast<int>(largest >> (32 - format::exponent_bits)) + 2, digits + 1);
-    if (coarse >= format::top_exponent - 1) return false;
-
-    const int exponents[2] = {coarse, coarse - digits};
-    bits units[2] = {0, 0};
-    bits left_over = 0;
-    std::uint32_t all_signs = ~0U;
-    GPUPRIM_UNROLL
-    for (int k = 0; k < N; ++k) {
-      F rest = xs[k];
-      GPUPRIM_UNROLL
-      for (int cut = 0; cut < 2; ++cut) {
-        const F anchor = from_bits<F>((2 * static_cast<bits>(exponents[cut]) + 1) << (digits - 1));
-        const F shifted = add_ieee(rest, anchor);
-        units[cut] += bits_of(shifted) - bits_of(anchor);
-        rest = subtract_ieee(rest, subtract_ieee(shifted, anchor));
-      }
-      left_over |= bits_of(rest);
-      all_signs &= top_word(k);
-    }
-    if ((left_over & ~format::sign) != 0) return false;
-
-    static_assert(N <= 128, "the units of a longer batch could overflow");
-    GPUPRIM_UNROLL
-    for (int cut = 0; cut < 2; ++cut) {
-      const bool negative = units[cut] >= format::sign;
-      sum.add(addend_at<8 * size_of<F>>(exponents[cut] - 1, negative,
-                                        negative ? 0 - units[cut] : units[cut]));
-    }
-    sum.seen |= seen_sign(all_signs >> 31U != 0);
-    return true;
   }
 };
 
@@ -147,6 +105,34 @@ struct exact_float_dot : exact_total<F, 2> {
       const bool times_zero = a.significand == 0 || b.significand == 0;
       sum.seen |= seen_special(is_nan(x) || is_nan(y) || times_zero, negative);
     }
+  }
+
+  // Unless it is tiny or huge, a product is exactly its rounded value plus its rounding error.
+  template <class State, int N, class Indices>
+  GPUPRIM_DEVICE void absorb_batch(State& sum, const batch<zipped<T, T>, N>& pairs, Indices) const {
+    using total = exact_total<F, 2>;
+    constexpr auto tiny = register_t<F>{total::precision + 2} << total::format::fraction_bits;
+    batch<F, N> products;
+    batch<F, N> errors;
+    bool underflows = false;
+    GPUPRIM_UNROLL
+    for (int k = 0; k < N; ++k) {
+      const F x = promoted(gpu::get<0>(pairs[k]));
+      const F y = promoted(gpu::get<1>(pairs[k]));
+      products[k] = fma_ieee(x, y, F{-0.0F});
+      errors[k] = fma_ieee(x, y, from_bits<F>(bits_of(products[k]) ^ total::format::sign));
+      underflows |=
+          magnitude_bits(products[k]) < tiny && magnitude_bits(x) != 0 && magnitude_bits(y) != 0;
+    }
+    const split_batch<F> rounded_part(products);
+    const split_batch<F> error_part(errors);
+    constexpr bool has_errors = !is_short_float<T>;
+    if (underflows || !rounded_part.is_exact() || (has_errors && !error_part.is_exact())) {
+      return for_each_slowly(pairs, [&](const zipped<T, T>& pair) { absorb(sum, pair, 0); });
+    }
+    rounded_part.add_to(sum, total::extra_bits);
+    if (has_errors) error_part.add_to(sum, total::extra_bits);
+    sum.seen |= seen_sign(rounded_part.all_negative());
   }
 };
 

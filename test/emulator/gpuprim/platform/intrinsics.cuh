@@ -45,6 +45,9 @@ T& shared() {
   return *static_cast<T*>(emulator::shared_memory(&key, sizeof(T)));
 }
 
+inline void start_loads_now() {}
+inline uint4 load_once(const uint4* word) { return *word; }
+
 // Only one fiber runs at a time, so every access is atomic.
 inline std::uint32_t draw_ticket(std::uint32_t* counter, std::uint32_t last) {
   return atomicInc(counter, last);
@@ -56,7 +59,6 @@ inline void atomic_add(std::uint64_t* word, std::uint64_t x) { *word += x; }
 inline std::uint64_t atomic_exchange(std::uint64_t* word, std::uint64_t x) {
   return std::exchange(*word, x);
 }
-inline void fence_device() {}
 inline void store_for_host(std::uint64_t* word, std::uint64_t x) { *word = x; }
 
 // Touches both ends, so that ASan checks the range.
@@ -88,6 +90,10 @@ F add_ieee(F a, F b) {
 template <class F>
 F subtract_ieee(F a, F b) {
   return a - b;
+}
+template <class F>
+F fma_ieee(F a, F b, F c) {
+  return std::fma(a, b, c);
 }
 inline double rough_reciprocal(double x) { return (1 + 0x1p-20) / x; }
 inline float fast_exp2(float x) { return std::exp2(x); }

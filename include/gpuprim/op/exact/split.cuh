@@ -1,0 +1,67 @@
+// The fast way into an exact sum: a whole batch of floats as two integers.
+#pragma once
+
+#include <gpuprim/op/exact/fixed_point.cuh>
+
+namespace gpu::detail {
+
+// Neighbouring elements mostly lie within a few binades of each other. Adding 1.5 * 2^e to such an
+// element rounds it to a multiple of a known unit, and the bits of the sum count those units. Two
+// such cuts take all of the element, in F's own arithmetic.
+template <class F>
+class split_batch {
+  using format = float_format<F>;
+  using bits = register_t<F>;
+  static constexpr int digits = format::fraction_bits;
+
+ public:
+  template <int N>
+  GPUPRIM_DEVICE explicit split_batch(const batch<F, N>& xs) {
+    static_assert(N <= 128, "the units of a longer batch could overflow");
+    const auto top_word = [&](int k) {
+      return static_cast<std::uint32_t>(bits_of(xs[k]) >> (8 * sizeof(F) - 32));
+    };
+    const std::uint32_t largest = tree<N>([&](int k) { return top_word(k) << 1U; }, larger{});
+    coarse_ = greater(static_cast<int>(largest >> (32 - format::exponent_bits)) + 2, digits + 1);
+    GPUPRIM_UNROLL
+    for (int k = 0; k < N; ++k) {
+      F rest = xs[k];
+      GPUPRIM_UNROLL
+      for (int cut = 0; cut < 2; ++cut) {
+        const F anchor = from_bits<F>((2 * static_cast<bits>(exponent(cut)) + 1) << (digits - 1));
+        const F shifted = add_ieee(rest, anchor);
+        units_[cut] += bits_of(shifted) - bits_of(anchor);
+        rest = subtract_ieee(rest, subtract_ieee(shifted, anchor));
+      }
+      left_over_ |= bits_of(rest);
+      all_signs_ &= top_word(k);
+    }
+  }
+
+  // False if the elements lie too far apart, or near or past the largest finite value.
+  GPUPRIM_DEVICE bool is_exact() const {
+    return (left_over_ & ~format::sign) == 0 && coarse_ < format::top_exponent - 1;
+  }
+  GPUPRIM_DEVICE bool all_negative() const { return all_signs_ >> 31U != 0; }
+
+  // The lowest `extra_bits` bits of the sum lie below F's smallest subnormal.
+  template <class Sum>
+  GPUPRIM_DEVICE void add_to(Sum& sum, int extra_bits) const {
+    GPUPRIM_UNROLL
+    for (int cut = 0; cut < 2; ++cut) {
+      const bool negative = units_[cut] >= format::sign;
+      sum.add(addend_at<8 * size_of<F>>(exponent(cut) - 1 + extra_bits, negative,
+                                        negative ? 0 - units_[cut] : units_[cut]));
+    }
+  }
+
+ private:
+  GPUPRIM_DEVICE int exponent(int cut) const { return coarse_ - cut * digits; }
+
+  int coarse_;
+  bits units_[2] = {0, 0};
+  bits left_over_ = 0;
+  std::uint32_t all_signs_ = ~0U;
+};
+
+}  // namespace gpu::detail
