@@ -3,18 +3,14 @@ set(GPUPRIM_NEWER_CCCL "" CACHE PATH
 
 find_package(benchmark REQUIRED)
 
-add_library(benchmark_rows OBJECT main.cu sums.cu integers.cu floats.cu composed.cu elementwise.cu
-                                  shapes.cu host_memory.cu)
-gpuprim_configure(benchmark_rows)
-target_link_libraries(benchmark_rows PUBLIC benchmark::benchmark)
+set(sources main.cu sums.cu integers.cu floats.cu composed.cu elementwise.cu shapes.cu host_memory.cu)
 if(GPUPRIM_EMULATOR)
-  # Only for clang-tidy; there is nothing to time.
-  set_target_properties(benchmark_rows PROPERTIES EXCLUDE_FROM_ALL ON)
+  gpuprim_add_lint_only(benchmarks ${sources})
   return()
 endif()
 
-add_executable(benchmarks)
-target_link_libraries(benchmarks PRIVATE benchmark_rows CUDA::cublas)
+gpuprim_add_program(benchmarks ${sources})
+target_link_libraries(benchmarks PRIVATE benchmark::benchmark CUDA::cublas)
 
 function(add_peers entry)
   add_library(${entry} OBJECT peers.cu)

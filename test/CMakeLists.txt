@@ -2,7 +2,7 @@ set(GPUPRIM_REFERENCE_DATA "$ENV{GPUPRIM_REFERENCE_DATA}" CACHE PATH
     "Folder of the public reference data; the tests that read it are skipped without it")
 
 find_package(Catch2 REQUIRED)
-find_library(GMP_LIBRARY gmp REQUIRED)
+find_library(GMP_LIBRARY gmp)
 
 add_library(gpuprim_test_main STATIC support/main.cpp)
 gpuprim_configure(gpuprim_test_main)
@@ -10,16 +10,20 @@ target_include_directories(gpuprim_test_main PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_compile_definitions(gpuprim_test_main PUBLIC GPUPRIM_CATCH_VERSION=${Catch2_VERSION_MAJOR})
 target_link_libraries(gpuprim_test_main PUBLIC Catch2::Catch2)
 
-function(gpuprim_add_skip name reason)
-  gpuprim_add_test(${name} sh -c "echo 'Skipped: ${reason}.' && exit 77")
-endfunction()
-
 # The same tests run on the emulator and on a GPU. Each file's tests carry its name as their tag.
 set(topics axes batch collectives composition elementwise exact multi_stream operators planners
            runtime segments statistics)
+if(GMP_LIBRARY)
+  list(APPEND topics exact_oracle)
+else()
+  gpuprim_add_skip(unit.exact_oracle "GMP is not installed")
+endif()
 list(TRANSFORM topics REPLACE ".+" "unit/\\0.cu" OUTPUT_VARIABLE sources)
 gpuprim_add_program(unit_tests ${sources} unit/reference_data.cu)
-target_link_libraries(unit_tests PRIVATE gpuprim_test_main ${GMP_LIBRARY})
+target_link_libraries(unit_tests PRIVATE gpuprim_test_main $<$<BOOL:${GMP_LIBRARY}>:${GMP_LIBRARY}>)
+if(GPUPRIM_EMULATOR)
+  list(APPEND topics first_workspace) # only the emulator counts allocations
+endif()
 foreach(topic IN LISTS topics)
   gpuprim_add_test(unit.${topic} unit_tests "[${topic}]")
 endforeach()
@@ -46,3 +50,14 @@ else()
   set_property(TEST gpu.stress PROPERTY RUN_SERIAL ON) # it watches and exhausts device memory
 endif()
 target_link_libraries(gpu_tests PRIVATE gpuprim_test_main)
+
+if(NOT GPUPRIM_EMULATOR)
+  # Such a kernel has no wait in it, so its launch must not overlap another.
+  gpuprim_add_program(old_ptx_tests gpu/ordering.cu)
+  set_property(TARGET old_ptx_tests PROPERTY CUDA_ARCHITECTURES 80-virtual)
+  target_link_libraries(old_ptx_tests PRIVATE gpuprim_test_main)
+  gpuprim_add_test(gpu.old_ptx old_ptx_tests "[ordering]")
+endif()
+
+add_subdirectory(ranks)
+add_subdirectory(builds)

@@ -2,6 +2,8 @@
 // They only enqueue work. Results, indices and the order of a fold all count in row-major order.
 #pragma once
 
+#include <gpuprim/platform/hide_macros.cuh>
+
 #include <gpuprim/engine/columns.cuh>
 #include <gpuprim/engine/rows.cuh>
 #include <gpuprim/engine/thin.cuh>
@@ -141,3 +143,5 @@ void reduce_columns(const Mdspan& m, Out&& out, stream_ref stream = {},
 
 }  // namespace GPUPRIM_PER_BUILD
 }  // namespace gpu
+
+#include <gpuprim/platform/restore_macros.cuh>

@@ -3,6 +3,8 @@
 // Both only enqueue work.
 #pragma once
 
+#include <gpuprim/platform/hide_macros.cuh>
+
 #include <gpuprim/core/list.cuh>
 #include <gpuprim/elementwise.cuh>
 #include <gpuprim/engine/batch.cuh>
@@ -98,3 +100,5 @@ void transform_batch(const Ins& ins, Outs&& outs, const F& f, stream_ref stream 
 
 }  // namespace GPUPRIM_PER_BUILD
 }  // namespace gpu
+
+#include <gpuprim/platform/restore_macros.cuh>

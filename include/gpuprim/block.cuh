@@ -1,7 +1,10 @@
 // gpu::block_reduce, for use inside a kernel.
 #pragma once
 
+#include <gpuprim/platform/hide_macros.cuh>
+
 #include <gpuprim/collective/block.cuh>
+#include <gpuprim/collective/rake.cuh>
 #include <gpuprim/collective/shared_tree.cuh>
 #include <gpuprim/warp.cuh>
 
@@ -10,7 +13,7 @@ namespace gpu {
 enum class block_algorithm {
   shared_memory,  // a tree in shared memory, with a barrier at each level
   warp_unrolled,  // the same, with the levels inside a warp unrolled and free of block barriers
-  shuffle,        // shuffles within each warp, then among the warps; the fastest
+  shuffle,        // one pass through shared memory, and shuffles for the rest; the fastest
 };
 
 // Reduces a block of any size and shape, and gives every thread the result. All threads of the
@@ -19,15 +22,19 @@ template <block_algorithm Algorithm = block_algorithm::shuffle, class T, class O
 GPUPRIM_DEVICE result_t<T, Op> block_reduce(const accumulator<T, Op>& mine) {
   const detail::team block = detail::this_block();
   const auto& reducer = mine.reducer();
-  state_t<T, Op> state = mine.state();
-  if constexpr (Algorithm == block_algorithm::shared_memory) {
-    state = detail::tree_merge<detail::most_threads>(reducer, state, {block, block.rank, 1});
-  } else if constexpr (Algorithm == block_algorithm::warp_unrolled) {
-    state = detail::warp_unrolled_merge(reducer, state, block);
+  if constexpr (Algorithm == block_algorithm::shuffle && detail::can_rake<detail::bound_t<T, Op>>) {
+    return detail::block_rake(reducer, mine.state(), block);
   } else {
-    state = detail::block_merge<detail::warps::any>(reducer, state, block);
+    state_t<T, Op> state = mine.state();
+    if constexpr (Algorithm == block_algorithm::shared_memory) {
+      state = detail::tree_merge<detail::most_threads>(reducer, state, {block, block.rank, 1});
+    } else if constexpr (Algorithm == block_algorithm::warp_unrolled) {
+      state = detail::warp_unrolled_merge(reducer, state, block);
+    } else {
+      state = detail::block_merge<detail::warps::any>(reducer, state, block);
+    }
+    return detail::broadcast<result_t<T, Op>>(block, [&] { return reducer.finish(state); });
   }
-  return detail::broadcast<result_t<T, Op>>(block, [&] { return reducer.finish(state); });
 }
 
 // One value per thread. Its index is the thread's linear id in the block.
@@ -38,3 +45,5 @@ GPUPRIM_DEVICE result_t<T, Op> block_reduce(const T& value, const Op& op = {}) {
 }
 
 }  // namespace gpu
+
+#include <gpuprim/platform/restore_macros.cuh>

@@ -1,6 +1,8 @@
 // gpu::transform and gpu::add. Both only enqueue work, and `out` may be exactly one of the inputs.
 #pragma once
 
+#include <gpuprim/platform/hide_macros.cuh>
+
 #include <gpuprim/engine/transform.cuh>
 
 namespace gpu {
@@ -83,3 +85,5 @@ void add(const A& a, const B& b, Out&& out, stream_ref stream = {}) {
 
 }  // namespace GPUPRIM_PER_BUILD
 }  // namespace gpu
+
+#include <gpuprim/platform/restore_macros.cuh>

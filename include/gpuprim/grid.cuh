@@ -1,6 +1,8 @@
 // gpu::grid_reduce, for use inside a kernel.
 #pragma once
 
+#include <gpuprim/platform/hide_macros.cuh>
+
 #include <gpuprim/block.cuh>
 #include <gpuprim/collective/grid.cuh>
 #include <gpuprim/core/output.cuh>
@@ -62,3 +64,5 @@ GPUPRIM_DEVICE void grid_reduce(const T& value, const Out& out, workspace_ref wo
 }
 
 }  // namespace gpu
+
+#include <gpuprim/platform/restore_macros.cuh>

@@ -2,6 +2,8 @@
 // states travel, through host memory.
 #pragma once
 
+#include <gpuprim/platform/hide_macros.cuh>
+
 #include <gpuprim/reduce.cuh>
 
 #include <mpi.h>
@@ -109,3 +111,5 @@ auto all_reduce(const In& local, MPI_Comm ranks, stream_ref stream = {}) {
 
 }  // namespace GPUPRIM_PER_BUILD
 }  // namespace gpu
+
+#include <gpuprim/platform/restore_macros.cuh>

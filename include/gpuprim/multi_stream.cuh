@@ -2,6 +2,8 @@
 // in device, managed, pinned or ordinary host memory, a mapped file included.
 #pragma once
 
+#include <gpuprim/platform/hide_macros.cuh>
+
 #include <gpuprim/core/list.cuh>
 #include <gpuprim/engine/pooled.cuh>
 #include <gpuprim/reduce.cuh>
@@ -60,3 +62,5 @@ auto reduce_each(const List& spans, stream_pool& pool) {
 
 }  // namespace GPUPRIM_PER_BUILD
 }  // namespace gpu
+
+#include <gpuprim/platform/restore_macros.cuh>

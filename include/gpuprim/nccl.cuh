@@ -1,6 +1,8 @@
 // gpu::all_reduce_into across the ranks of an NCCL communicator. States never leave the devices.
 #pragma once
 
+#include <gpuprim/platform/hide_macros.cuh>
+
 #include <gpuprim/reduce.cuh>
 
 #include <nccl.h>
@@ -103,3 +105,5 @@ void all_reduce_into(const In& local, Out&& out, ncclComm_t ranks, stream_ref st
 
 }  // namespace GPUPRIM_PER_BUILD
 }  // namespace gpu
+
+#include <gpuprim/platform/restore_macros.cuh>

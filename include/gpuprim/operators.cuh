@@ -1,6 +1,8 @@
 // Every operator of gpu::op but the exact ones, which are in <gpuprim/exact.cuh>.
 #pragma once
 
+#include <gpuprim/platform/hide_macros.cuh>
+
 #include <gpuprim/op/dot.cuh>
 #include <gpuprim/op/extremes.cuh>
 #include <gpuprim/op/filter.cuh>
@@ -15,3 +17,5 @@
 #include <gpuprim/op/partial.cuh>
 #include <gpuprim/op/product.cuh>
 #include <gpuprim/op/sum.cuh>
+
+#include <gpuprim/platform/restore_macros.cuh>

@@ -4,6 +4,8 @@
 // and size(), a gpu::zip or a gpu::generate. The operator is gpu::op::sum unless one is given.
 #pragma once
 
+#include <gpuprim/platform/hide_macros.cuh>
+
 #include <gpuprim/engine/flat.cuh>
 #include <gpuprim/operators.cuh>
 
@@ -51,9 +53,12 @@ std::size_t workspace_bytes() {
   constexpr detail::work_traits work = detail::traits_of<detail::span_input<T>, reducer>();
   const int multiprocessors = runtime::context::current("gpu::workspace_bytes").multiprocessors;
   const detail::device_shape fullest{multiprocessors, 2 * detail::most_threads};
-  return detail::flat_scratch_bytes<reducer>(detail::plan_flat(INT64_MAX / 2, work, fullest).blocks,
-                                             work);
+  const std::int64_t blocks = detail::plan_flat(INT64_MAX / 2, work, fullest).blocks;
+  return detail::greater(detail::flat_scratch_bytes<reducer>(blocks, work),
+                         workspace_ref::bytes_for(0, sizeof(result_t<T, Op>)));
 }
 
 }  // namespace GPUPRIM_PER_BUILD
 }  // namespace gpu
+
+#include <gpuprim/platform/restore_macros.cuh>

@@ -1,6 +1,8 @@
 // gpu::reduce_segments and gpu::check_offsets.
 #pragma once
 
+#include <gpuprim/platform/hide_macros.cuh>
+
 #include <gpuprim/engine/segments.cuh>
 #include <gpuprim/reduce.cuh>
 
@@ -80,3 +82,5 @@ void check_offsets(const Offsets& offsets, Count n, stream_ref stream = {}) {
 
 }  // namespace GPUPRIM_PER_BUILD
 }  // namespace gpu
+
+#include <gpuprim/platform/restore_macros.cuh>

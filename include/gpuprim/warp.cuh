@@ -1,6 +1,8 @@
 // gpu::warp_reduce, for use inside a kernel.
 #pragma once
 
+#include <gpuprim/platform/hide_macros.cuh>
+
 #include <gpuprim/collective/accumulator.cuh>
 #include <gpuprim/collective/warp.cuh>
 #include <gpuprim/operators.cuh>
@@ -24,3 +26,5 @@ GPUPRIM_DEVICE result_t<T, Op> warp_reduce(const T& value, const Op& op = {}) {
 }
 
 }  // namespace gpu
+
+#include <gpuprim/platform/restore_macros.cuh>

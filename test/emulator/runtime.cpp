@@ -1,5 +1,7 @@
 // A stand-in for the CUDA runtime calls that the library, its tests and its examples make. All work
 // is done at once, so streams and events have nothing to order.
+#include <cuda.h>
+
 #include <atomic>
 #include <chrono>
 #include <cstdio>
@@ -61,6 +63,28 @@ int stream_context(cudaStream_t, void** context) { return answer(context, nullpt
 int push_context(void*) { return 0; }
 int pop_context(void**) { return 0; }
 int context_device(int* device) { return answer(device, 0); }
+int stream_id(cudaStream_t stream, unsigned long long* id) {
+  return answer(id, stream == cudaStreamLegacy      ? 1
+                    : stream == cudaStreamPerThread ? 2
+                                                    : stream->id);
+}
+int capture_status(cudaStream_t, CUstreamCaptureStatus* status) {
+  return answer(status, CU_STREAM_CAPTURE_STATUS_NONE);
+}
+
+// The library asks for the device pointer, and then the memory type.
+int pointer_attributes(unsigned, CUpointer_attribute*, void** answers, void* pointer) {
+  cudaPointerAttributes found{};
+  cudaPointerGetAttributes(&found, pointer);
+  *static_cast<void**>(answers[0]) = found.devicePointer;
+  return answer(static_cast<unsigned*>(answers[1]),
+                found.type == cudaMemoryTypeManaged ? cudaMemoryTypeDevice : found.type);
+}
+
+int launch_kernel(const CUlaunchConfig* config, const emulator::kernel_runner* kernel,
+                  void** arguments, void**) {
+  return emulator::run_grid(config->gridDimX, config->blockDimX, [&] { (*kernel)(arguments); });
+}
 
 cudaError_t find_in_driver(std::string_view symbol, void** function) {
   const std::map<std::string_view, void*> driver{
@@ -68,6 +92,10 @@ cudaError_t find_in_driver(std::string_view symbol, void** function) {
       {"cuStreamGetCtx", reinterpret_cast<void*>(stream_context)},
       {"cuCtxPushCurrent", reinterpret_cast<void*>(push_context)},
       {"cuCtxPopCurrent", reinterpret_cast<void*>(pop_context)},
+      {"cuStreamGetId", reinterpret_cast<void*>(stream_id)},
+      {"cuStreamIsCapturing", reinterpret_cast<void*>(capture_status)},
+      {"cuPointerGetAttributes", reinterpret_cast<void*>(pointer_attributes)},
+      {"cuLaunchKernelEx", reinterpret_cast<void*>(launch_kernel)},
       {"cuCtxGetDevice", reinterpret_cast<void*>(context_device)}};
   return answer(function, driver.at(symbol));
 }
@@ -176,11 +204,6 @@ cudaError_t cudaStreamDestroy(cudaStream_t stream) {
   delete stream;
   return cudaSuccess;
 }
-cudaError_t cudaStreamGetId(cudaStream_t stream, unsigned long long* id) {
-  return answer(id, stream == cudaStreamLegacy      ? 1
-                    : stream == cudaStreamPerThread ? 2
-                                                    : stream->id);
-}
 cudaError_t cudaStreamSynchronize(cudaStream_t) { return cudaSuccess; }
 cudaError_t cudaStreamWaitEvent(cudaStream_t, cudaEvent_t, unsigned) { return cudaSuccess; }
 
@@ -202,9 +225,6 @@ cudaError_t cudaEventElapsedTime(float* milliseconds, cudaEvent_t start, cudaEve
 
 // ---- Graphs: nothing is ever captured
 
-cudaError_t cudaStreamIsCapturing(cudaStream_t, cudaStreamCaptureStatus* status) {
-  return answer(status, cudaStreamCaptureStatusNone);
-}
 cudaError_t cudaThreadExchangeStreamCaptureMode(cudaStreamCaptureMode*) { return cudaSuccess; }
 cudaError_t cudaStreamGetCaptureInfo(cudaStream_t, cudaStreamCaptureStatus*, unsigned long long*,
                                      cudaGraph_t*, const cudaGraphNode_t**,

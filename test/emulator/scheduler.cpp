@@ -63,10 +63,13 @@ class block_runner {
 
   const lane_words& meet_lanes(unsigned mask, std::uint32_t word) {
     if ((mask >> lane() & 1U) == 0) die("a lane is missing from its own mask");
+    const unsigned first = current_ - lane();
+    // Lanes past the block's end count as having exited.
+    if (const unsigned lanes = blockDim.x * blockDim.y * blockDim.z - first; lanes < 32)
+      mask &= (1U << lanes) - 1;
     thread_state& me = threads_[current_];
     me.waits_for = mask;
     me.word = word;
-    const unsigned first = current_ - lane();
     unsigned& waiting = waiting_lanes_[first / 32];
     waiting |= 1U << lane();
     if ((waiting & mask) == mask && release_lanes(first, mask)) waiting &= ~mask;

@@ -1,46 +1,14 @@
-// exact_sum and exact_dot, against big integers.
+// exact_sum and exact_dot on chosen values.
 #include <gpuprim/exact.cuh>
 
 #include <cuda/std/complex>
 
-#include "support/oracle.hpp"
-#include "support/reference.cuh"
+#include "support/exact.cuh"
 
 using namespace test;
 namespace op = gpu::op;
 
 namespace {
-
-// Finite values whose exponents spread over `spread` binades from a random one. Some cancel.
-template <class T>
-host_array<T> spread_values(rng& random, std::size_t size, std::size_t spread) {
-  using format = gpu::detail::float_format<T>;
-  using bits = typename format::bits;
-  constexpr std::size_t top = format::top_exponent - 1;
-  const std::size_t lowest = spread >= top ? 0 : pick(random, 0, top - spread);
-  const bool cancel = random() % 2 == 0;
-  host_array<T> xs(size);
-  for (std::size_t i = 0; i < size; ++i) {
-    const auto exponent = static_cast<bits>(pick(random, lowest, std::min(lowest + spread, top)));
-    const bits value = (static_cast<bits>(random()) & (format::sign | format::fraction)) |
-                       exponent << format::fraction_bits;
-    const bool mirror = cancel && i > size / 2 + 1;
-    xs[i] = gpu::detail::from_bits<T>(mirror ? gpu::detail::bits_of(xs[size - i]) ^ format::sign
-                                             : value);
-  }
-  return xs;
-}
-
-// A block keeps the state in shared memory; under `fuse`, each thread keeps its own.
-template <class Input, class Op, class F>
-void check_both_paths(const Input& in, Op which, F expected) {
-  const auto matches = [&](F got) {
-    UNSCOPED_INFO(std::hexfloat << got << " for " << expected);
-    return std::isnan(expected) ? std::isnan(got) : same_bits(got, expected);
-  };
-  CHECK(matches(gpu::reduce(in, which)));
-  CHECK(matches(gpu::get<0>(gpu::reduce(in, op::fuse(which)))));
-}
 
 template <class F>
 void check_sum(const host_array<F>& xs, F expected) {
@@ -51,33 +19,6 @@ void check_sum(const host_array<F>& xs, F expected) {
 }
 
 }  // namespace
-
-TEMPLATE_TEST_CASE("exact operators round the true value once", "[exact]", GPUPRIM_TEST_FLOATS) {
-  using T = TestType;
-  using F = gpu::result_t<T, op::exact_sum>;
-  rng random(8);
-  for (const std::size_t spread : {0U, 10U, 22U, 60U, 5000U}) {
-    for (int trial = 0; trial < (emulated ? 3 : 20); ++trial) {
-      const std::size_t size = 4 + (trial > 0  ? pick_size(random, 1000)
-                                    : emulated ? 17000
-                                               : 1500000);
-      INFO("spread " << spread << ", size " << size);
-      const host_array<T> xs = spread_values<T>(random, size, spread);
-      const host_array<T> ys = spread_values<T>(random, size, std::min<std::size_t>(spread, 30));
-      exact_number sum;
-      exact_number dot;
-      for (std::size_t i = 0; i < size; ++i) {
-        sum.add(static_cast<double>(widen(xs[i])));
-        dot.add(static_cast<double>(widen(xs[i])), static_cast<double>(widen(ys[i])));
-      }
-      const on_device<T> in(xs, pick(random, 0, 7));
-      check_both_paths(in, op::exact_sum{}, sum.rounded<F>());
-      if (emulated && size > 5000 && spread != 10) continue;  // shuffling such states is slow there
-      const on_device<T> other(ys);
-      check_both_paths(gpu::zip(in, other), op::exact_dot{}, dot.rounded<F>());
-    }
-  }
-}
 
 TEMPLATE_TEST_CASE("exact_sum at the edges of the format", "[exact]", float, double) {
   using F = TestType;
@@ -109,8 +50,13 @@ TEMPLATE_TEST_CASE("exact_dot at the edges of the format", "[exact]", float, dou
   using F = TestType;
   const F tiny = std::numeric_limits<F>::denorm_min();
   const F huge = std::numeric_limits<F>::max();
-  const auto check = [](const on_device<F>& a, const on_device<F>& b, F expected) {
-    check_both_paths(gpu::zip(a, b), op::exact_dot{}, expected);
+  const auto check = [](host_array<F> a, host_array<F> b, F expected) {
+    check_both_paths(gpu::zip(on_device<F>(a), on_device<F>(b)), op::exact_dot{}, expected);
+    while (a.size() < 200) {  // the same through whole batches
+      a.push_back(F(-0.0));
+      b.push_back(1);
+    }
+    check_both_paths(gpu::zip(on_device<F>(a), on_device<F>(b)), op::exact_dot{}, expected);
   };
   check({huge, huge, 3}, {huge, -huge, 5}, 15);
   check({tiny, tiny}, {0.5, tiny}, tiny);

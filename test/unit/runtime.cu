@@ -122,8 +122,9 @@ TEST_CASE("a workspace serves over the caller's memory, or is refused if too sma
     CHECK(gpu::reduce(xs, op::argmax{}, stream, own).index == 0);
     CHECK(gpu::reduce(xs, stream, own) == 40 * large);
   }
-  CHECK_REFUSED(gpu::reduce(xs, op::argmax{}, stream, gpu::workspace(16)),
-                "gpu::reduce: the workspace has 128 bytes");
+  CHECK_REFUSED(
+      gpu::reduce(xs, op::fuse(op::argmin{}, op::argmax{}, op::sum{}), stream, gpu::workspace(16)),
+      "gpu::reduce: the workspace has 128 bytes");
   CHECK_REFUSED(gpu::workspace(memory.data() + 1, bytes - 1), "gpu::workspace:");
 }
 
@@ -147,10 +148,21 @@ TEST_CASE("threads get their own sums, on one stream and on many", "[runtime]") 
 }
 
 #if defined(GPUPRIM_EMULATED)
+// It must stay the first test of its process.
+TEST_CASE("with a workspace, even the first call allocates and sets nothing", "[first_workspace]") {
+  const on_device<int> xs = filled(1);
+  const gpu::workspace workspace(gpu::workspace_bytes<int>());
+  const long before = emulator::allocations_and_memsets();
+  CHECK(before == 3);  // the input, and the workspace with its counters
+  CHECK(gpu::reduce(xs, {}, workspace) == large);
+  CHECK(gpu::reduce(xs.view().first(9), {}, workspace) == 9);
+  CHECK(emulator::allocations_and_memsets() == before);
+}
+
 TEST_CASE("after warm-up a call allocates and sets nothing, on any size or new stream",
           "[runtime]") {
   const on_device<int> xs = filled(1, 20 * large);
-  gpu::reduce(xs.view().first(large));
+  gpu::reduce(xs.view().first(1));
   const long before = emulator::allocations_and_memsets();
   CHECK(gpu::reduce(xs) == 20 * large);
   for (int k = 0; k < 100; ++k)

@@ -10,17 +10,26 @@ namespace gpu::detail {
 inline std::int64_t blocks_per_job(std::int64_t jobs, std::int64_t useful, std::int64_t most_blocks,
                                    device_shape device) {
   const std::int64_t resident = device.resident_blocks();
-  // Many short waves even out the multiprocessors' speeds, but each block must earn its start.
+  // Many short waves even out the multiprocessors' speeds, but each block must earn its start,
+  // and one full wave beats a few.
+  const std::int64_t one_wave = lesser(resident / jobs, useful);
+  const std::int64_t many_waves = lesser(divide_up(8 * resident, jobs), useful / 4);
+  const bool fills = 4 * jobs * one_wave >= 3 * resident;
   const std::int64_t parts =
-      greater(lesser(resident / jobs, useful), lesser(divide_up(8 * resident, jobs), useful / 4));
+      fills && jobs * many_waves < 4 * resident ? one_wave : greater(one_wave, many_waves);
   return greater(lesser(parts, most_blocks / jobs), 1);
 }
 
-// Jobs so short that a thread needs several.
+inline bool is_matrix(const axes_layout& layout) {
+  return layout.kept.count == 1 && layout.reduced.count == 1;
+}
+
+// Jobs so short that a thread needs several, and enough of them to go round.
 inline bool is_thin(const axes_layout& layout) {
   const dimension& reduced = layout.reduced.loop[0];
-  return layout.kept.count == 1 && layout.reduced.count == 1 &&
-         reduced.extent <= (reduced.stride == 1 ? 8 : 32);
+  const dimension& kept = layout.kept.loop[0];
+  return is_matrix(layout) && reduced.extent <= (kept.stride == 1 ? 256 : 11) &&
+         kept.extent >= 2560 * (reduced.extent - 4);
 }
 
 // ---- Rows: the reduced elements lie in contiguous runs
@@ -50,8 +59,10 @@ inline rows_plan plan_rows(const axes_layout& layout, work_traits work, device_s
   const auto lanes_for = [](std::int64_t batches) {
     return power_of_two_above(static_cast<int>(lesser(batches, warp_size)));
   };
-  // About a batch for each lane. Up to 1.6 are cheaper than twice the lanes, partly idle.
-  plan.run_lanes = lanes_for(divide_up(5 * run, 8 * work.batch));
+  // About a batch for each lane; somewhat more is cheaper than twice the lanes, partly idle. The
+  // loads of one or two lanes scatter, so those take less.
+  plan.run_lanes = lanes_for(divide_up(4 * run, 7 * work.batch));
+  if (2 * run > (2 * plan.run_lanes + 1) * work.batch && plan.run_lanes <= 2) plan.run_lanes *= 2;
   const std::int64_t useful_threads =
       run == length ? divide_up(run, work.batch)
                     : length / run * greater(run / work.batch, plan.run_lanes);
@@ -73,18 +84,19 @@ inline rows_plan plan_rows(const axes_layout& layout, work_traits work, device_s
   plan.piece = divide_up(length, teams);
   if (run == length) plan.piece = round_up(plan.piece, plan.run_lanes * work.batch);
 
-  // Short rows leave too few loads in flight, so a warp takes about 2 KiB of them and prefetches
-  // it. Past 4 KiB a warp, L2 would drop the data before its use.
+  // Short rows leave too few loads in flight, so a warp takes 2 to 4 KiB of them and prefetches
+  // it. With much more, L2 would drop the data before its use.
   plan.rounds = 1;
   if (plan.job_threads <= warp_size) {
     const int jobs_per_round = warp_size / plan.job_threads;
     const std::int64_t round_bytes = greater(jobs_per_round * length * work.element_bytes, 256);
     const std::int64_t waves =
         plan.jobs / (jobs_per_round * block_warps * device.resident_blocks());
-    plan.rounds = static_cast<int>(greater(lesser(3072 / round_bytes, waves / 4), 1));
-    plan.prefetch = round_bytes <= 5120 && run == length && layout.kept.count == 1 &&
-                    layout.kept.loop[0].stride <= run + run / 4;
+    plan.rounds = static_cast<int>(greater(lesser(3840 / round_bytes, waves / 4), 1));
+    plan.prefetch =
+        round_bytes <= 5120 && is_matrix(layout) && layout.kept.loop[0].stride <= run + run / 4;
   }
+  if (plan.job_threads > warp_size) plan.prefetch = true;
   plan.blocks =
       divide_up(plan.jobs, block_threads / plan.job_threads * plan.rounds) * plan.job_blocks;
   if (plan.job_blocks > 1) plan.scratch_bytes = work.scratch_bytes(plan.jobs, plan.blocks);
@@ -103,6 +115,7 @@ struct columns_plan {
   int tile_blocks;     // blocks that share the rows of one tile
   std::int64_t share;  // rows to a block, or to a thread if their order matters
   std::int64_t blocks;
+  bool leaves_room;  // for the next kernel's blocks to spread evenly beside these
   std::size_t scratch_bytes;
 };
 
@@ -152,6 +165,7 @@ inline columns_plan plan_columns(const axes_layout& layout, int width, work_trai
   plan.share = round_up(divide_up(plan.rows, plan.tile_blocks * down), work.batch) *
                (work.commutative ? down : 1);
   plan.blocks = plan.tiles * plan.tile_blocks;
+  plan.leaves_room = 2 * plan.blocks <= device.resident_blocks();
   if (plan.tile_blocks > 1)
     plan.scratch_bytes = work.scratch_bytes(plan.tiles, plan.blocks * states);
   return plan;

@@ -11,7 +11,7 @@ namespace detail {
 // Columns to a thread when the rows are aligned: one load, and few enough states for registers.
 template <class T, class R>
 inline constexpr int column_pack = size_of<T> == lowest_bit(size_of<T>) &&
-                                           sizeof(identity_t<R>) <= 32
+                                           sizeof(identity_t<R>) <= 16
                                        ? clamped(16 / size_of<T>, 1, 4)
                                        : 1;
 
@@ -34,12 +34,14 @@ struct side_by_side {
   }
 };
 
+// A warp reads only a short piece of each row, so L2 is asked to fetch its surroundings too.
 template <int Width, class T>
 GPUPRIM_DEVICE batch<T, Width> load_columns(const T* first) {
-  if constexpr (Width == 1) {
-    return batch_of<T, 1>([&](int) { return *first; });
+  constexpr int bytes = Width * size_of<T>;
+  if constexpr (bytes == lowest_bit(bytes) && bytes <= 16 && (Width > 1 || alignof(T) == bytes)) {
+    return from_bytes_of<batch<T, Width>>(load_with_surroundings<bytes>(first));
   } else {
-    return pack<T, Width>::load(first);
+    return batch_of<T, Width>([&](int c) { return first[c]; });
   }
 }
 
@@ -117,6 +119,7 @@ __global__ void GPUPRIM_LAUNCH_BOUNDS(detail::block_threads, detail::blocks_per_
                    const workspace_ref scratch) {
   using namespace detail;
   wait_for_previous_kernel();
+  if (plan.leaves_room) let_next_kernel_start();
   const side_by_side<R, Width> columns{reducer};
   const team block = linear_block();
   const team down{block.rank / plan.across, plan.down};
@@ -132,7 +135,6 @@ __global__ void GPUPRIM_LAUNCH_BOUNDS(detail::block_threads, detail::blocks_per_
   auto states = columns.identity();
   if (active)
     absorb_column<T, Width>(reducer, states, data + column.offset, plan, blocks.rank, down);
-  let_next_kernel_start();
   const tree_layout layout{down, block.rank, plan.across};
   states = tree_merge<block_threads>(columns, states, layout);
 

@@ -48,13 +48,20 @@ inline launch_shape plan_flat(std::int64_t size, work_traits work, device_shape 
   // One block saves the meeting in scratch, so it takes all that it can load at once.
   const std::int64_t batches = divide_up(size, work.batch);
   if (batches <= most_threads) {
-    return {1, round_up(greater(static_cast<int>(batches), 1), warp_size)};
+    return {1, round_up(greater(static_cast<int>(batches), work.least_threads / 4), warp_size)};
   }
-  // Otherwise: small blocks until every multiprocessor has one, then larger ones, and one wave.
-  const int threads = power_of_two_above(
-      static_cast<int>(clamped(divide_up(batches, device.multiprocessors), 128, most_threads)));
-  const std::int64_t most_blocks =
-      lesser(work.most_partials(), device.resident_blocks(most_threads));
+  // Otherwise: small blocks until every multiprocessor has one, then larger ones that fill the GPU.
+  const int threads = power_of_two_above(static_cast<int>(
+      clamped(divide_up(batches, device.multiprocessors), work.least_threads, most_threads)));
+  std::int64_t most_blocks = lesser(work.most_partials(), device.resident_blocks(most_threads));
+  if (device.resident_threads > most_threads) {
+    // Two blocks to a multiprocessor cover each other's ends, so several waves can even out the
+    // speeds.
+    const std::int64_t in_a_slot = runtime::scratch_pool::smallest_slot / 8 * 7 / work.state_bytes;
+    const std::int64_t waves =
+        lesser(in_a_slot, lesser(batches / (2 * most_threads), 8 * most_blocks));
+    if (waves >= 4 * most_blocks) most_blocks = waves;
+  }
   return {lesser(divide_up(batches, threads), most_blocks), threads};
 }
 
@@ -65,7 +72,7 @@ struct flat_task {
   R reducer;
   Output out;
   workspace_ref scratch;
-  bool prefetch;
+  int prefetched_tiles;
 };
 
 template <class R>
@@ -85,7 +92,8 @@ __global__ void GPUPRIM_LAUNCH_BOUNDS(detail::most_threads, 1)
   using namespace detail;
   const team block = linear_block();
   const team blocks = linear_grid();
-  if (is_commutative<R> && task.prefetch) prefetch_tile<reader<Input>>(task.in, blocks.rank, block);
+  if (is_commutative<R> && blocks.rank < task.prefetched_tiles)
+    prefetch_tile<reader<Input>>(task.in, blocks.rank, block);
   wait_for_previous_kernel();
   if (block.size < most_threads || blocks.size == 1)
     let_next_kernel_start();  // there is room for it
@@ -115,12 +123,13 @@ template <class Input, class R, class Output>
 void reduce_flat(const runtime::call& call, const Input& in, const R& reducer, const Output& out) {
   constexpr detail::work_traits work = detail::traits_of<Input, R>();
   constexpr auto kernel = flat_kernel<Input, R, Output>;
-  const detail::launch_shape shape = detail::plan_flat(in.size, work, call.device_for<kernel>());
+  const detail::device_shape device = call.device_for<kernel>();
+  const detail::launch_shape shape = detail::plan_flat(in.size, work, device);
   const runtime::scratch_lease lease =
       call.scratch(detail::flat_scratch_bytes<R>(shape.blocks, work), 1);
   call.launch<kernel, Input, R, Output>(
-      shape,
-      detail::flat_task<Input, R, Output>{in, reducer, out, lease.scratch, call.may_prefetch()});
+      shape, detail::flat_task<Input, R, Output>{in, reducer, out, lease.scratch,
+                                                 call.may_prefetch() ? device.multiprocessors : 0});
 }
 
 // Waits for the result.

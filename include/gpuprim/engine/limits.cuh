@@ -20,6 +20,7 @@ struct work_traits {
   int state_bytes;
   bool commutative;
   bool uses_index;
+  int least_threads;  // that a block among others should have
 
   // The most partial states that a plan may ask for.
   std::int64_t most_partials() const {
@@ -36,8 +37,12 @@ template <class Input, class R>
 constexpr work_traits traits_of() {
   static_assert(alignof(identity_t<R>) <= workspace_ref::alignment,
                 "gpuprim: an operator's state may be aligned to at most 16 bytes.");
-  return {batch_size<reader<Input>>, reader<Input>::element_bytes, size_of<identity_t<R>>,
-          is_commutative<R>, uses_index<R>};
+  return {batch_size<reader<Input>>,
+          reader<Input>::element_bytes,
+          size_of<identity_t<R>>,
+          is_commutative<R>,
+          uses_index<R>,
+          has_block_state<R> && sizeof(identity_t<R>) > 128 ? 512 : 128};
 }
 
 }  // namespace gpu::detail

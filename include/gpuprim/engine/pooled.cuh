@@ -90,9 +90,7 @@ class pool_call {
   static constexpr std::int64_t staging_alignment = 256;
 
   bool is_ordinary(const void* pointer) const {
-    cudaPointerAttributes attributes{};
-    throw_on_error(cudaPointerGetAttributes(&attributes, pointer), name_);
-    return attributes.type == cudaMemoryTypeUnregistered;
+    return runtime::memory_facts(pointer, name_).type == 0;
   }
 
   void use_streams(std::size_t count) {

@@ -107,12 +107,12 @@ GPUPRIM_DEVICE void absorb_in_order(const Input& in, const R& reducer, State& st
 
 // Afterwards the team's states, merged in rank order, cover [begin, end). The team is a power of
 // two of a warp's lanes.
-template <class Input, class R, class State>
+template <reuse Reuse = reuse::possible, class Input, class R, class State>
 GPUPRIM_DEVICE void absorb_range(const Input& in, const R& reducer, State& state,
                                  std::int64_t begin, std::int64_t end, team threads,
                                  index_map index_of) {
   if constexpr (is_commutative<R>) {
-    absorb_interleaved(in, reducer, state, begin, end, {threads}, index_of);
+    absorb_interleaved<Reuse>(in, reducer, state, begin, end, {threads}, index_of);
   } else {
     absorb_in_order(in, reducer, state, begin, end, threads, index_of);
   }

@@ -10,7 +10,7 @@ namespace detail {
 
 // The job's threads form teams, and each team absorbs one piece of it. `thread` counts through all
 // the job's blocks. Returns where the job's result goes.
-template <class T, class R, class State>
+template <reuse Reuse = reuse::possible, class T, class R, class State>
 GPUPRIM_DEVICE std::int64_t absorb_piece(const span_input<T>& in, const R& reducer, State& state,
                                          const rows_plan& plan, std::int64_t job, int thread) {
   const team lanes{thread & (plan.run_lanes - 1), plan.run_lanes};
@@ -22,10 +22,23 @@ GPUPRIM_DEVICE std::int64_t absorb_piece(const span_input<T>& in, const R& reduc
                                    [&](place run, std::int64_t from, std::int64_t to) {
                                      const std::int64_t first = start.offset + run.offset;
                                      if (from >= to) return;
-                                     absorb_range(in, reducer, state, first + from, first + to,
-                                                  lanes, {run.position - first * step, step});
+                                     absorb_range<Reuse>(in, reducer, state, first + from,
+                                                         first + to, lanes,
+                                                         {run.position - first * step, step});
                                    });
   return start.position;
+}
+
+// The first batch of a warp's piece.
+template <class T>
+GPUPRIM_DEVICE void prefetch_piece(const span_input<T>& in, const rows_plan& plan, std::int64_t job,
+                                   int thread) {
+  using read = reader<span_input<T>>;
+  const std::int64_t begin = warp_of(thread) * plan.piece;
+  if (plan.run_lanes < warp_size || begin >= plan.length) return;
+  const std::int64_t first =
+      plan.layout.kept.locate(job).offset + plan.layout.reduced.locate(begin).offset;
+  read::prefetch(in, first, lesser(first + warp_size * batch_size<read>, in.size), lane_of(thread));
 }
 
 }  // namespace detail
@@ -33,8 +46,9 @@ GPUPRIM_DEVICE std::int64_t absorb_piece(const span_input<T>& in, const R& reduc
 inline namespace GPUPRIM_PER_BUILD {
 namespace engine {
 
-// A job for each few lanes of a warp.
-template <class T, class R, class Output>
+// A job for each few lanes of a warp. Short rows are bound by instructions, so a plain matrix
+// skips the loop nests.
+template <bool Matrix, class T, class R, class Output>
 __global__ void GPUPRIM_LAUNCH_BOUNDS(detail::block_threads, detail::blocks_per_multiprocessor)
     short_rows_kernel(const detail::span_input<T> in, const R reducer, const Output out,
                       const GPUPRIM_GRID_CONSTANT detail::rows_plan plan) {
@@ -46,7 +60,7 @@ __global__ void GPUPRIM_LAUNCH_BOUNDS(detail::block_threads, detail::blocks_per_
   const std::int64_t warp = std::int64_t{linear_grid().rank} * block_warps + warp_of(thread);
   const std::int64_t first = warp * (jobs_per_round * plan.rounds);
   const std::int64_t end = lesser(first + jobs_per_round * plan.rounds, plan.jobs);
-  if (plan.prefetch && first < end) {
+  if (Matrix && plan.prefetch && first < end) {
     const std::int64_t pitch = plan.layout.kept.loop[0].stride;
     reader<span_input<T>>::prefetch(in, first * pitch, (end - 1) * pitch + plan.length,
                                     lane_of(thread));
@@ -56,7 +70,13 @@ __global__ void GPUPRIM_LAUNCH_BOUNDS(detail::block_threads, detail::blocks_per_
   GPUPRIM_NO_UNROLL
   for (std::int64_t job = first + (lane_of(thread) >> shift); job < end; job += jobs_per_round) {
     identity_t<R> state = reducer.identity();
-    const std::int64_t position = absorb_piece(in, reducer, state, plan, job, group.lanes.rank);
+    std::int64_t position = job;
+    if constexpr (Matrix) {
+      const std::int64_t row = job * plan.layout.kept.loop[0].stride;
+      absorb_range(in, reducer, state, row, row + plan.length, group.lanes, {-row, 1});
+    } else {
+      position = absorb_piece(in, reducer, state, plan, job, group.lanes.rank);
+    }
     state = merge_lanes(reducer, state, group.lanes, group.mask);
     if (group.lanes.rank == 0) out.put(position, reducer.finish(state));
   }
@@ -70,14 +90,15 @@ __global__ void GPUPRIM_LAUNCH_BOUNDS(detail::block_threads, detail::blocks_per_
                      const GPUPRIM_GRID_CONSTANT detail::rows_plan plan,
                      const workspace_ref scratch) {
   using namespace detail;
-  wait_for_previous_kernel();
   const team block = linear_block();
   const int job = linear_grid().rank / plan.job_blocks;
   const team blocks{linear_grid().rank - job * plan.job_blocks, plan.job_blocks};
+  if (plan.prefetch) prefetch_piece(in, plan, job, blocks.rank * block.size + block.rank);
+  wait_for_previous_kernel();
 
   identity_t<R> state = reducer.identity();
-  const std::int64_t position =
-      absorb_piece(in, reducer, state, plan, job, blocks.rank * block.size + block.rank);
+  const std::int64_t position = absorb_piece<reuse::none>(in, reducer, state, plan, job,
+                                                          blocks.rank * block.size + block.rank);
   let_next_kernel_start();
   if (grid_merge<warps::whole>(
           reducer, state, block,
@@ -94,8 +115,10 @@ void reduce_rows(const runtime::call& call, detail::span_input<T> in, const R& r
                                              call.device_for<long_rows_kernel<T, R, Output>>());
   plan.prefetch = plan.prefetch && call.may_prefetch();
   const detail::launch_shape shape{plan.blocks, detail::block_threads};
-  if (plan.job_threads <= detail::warp_size) {
-    call.launch<short_rows_kernel<T, R, Output>, R, Output>(shape, in, reducer, out, plan);
+  if (plan.job_threads <= detail::warp_size && detail::is_matrix(layout)) {
+    call.launch<short_rows_kernel<true, T, R, Output>, R, Output>(shape, in, reducer, out, plan);
+  } else if (plan.job_threads <= detail::warp_size) {
+    call.launch<short_rows_kernel<false, T, R, Output>, R, Output>(shape, in, reducer, out, plan);
   } else {
     const runtime::scratch_lease lease = call.scratch(plan.scratch_bytes, plan.jobs);
     call.launch<long_rows_kernel<T, R, Output>, R, Output>(shape, in, reducer, out, plan,

@@ -76,7 +76,7 @@ struct segment_path {
     const std::int64_t first_id = shuffle(all_lanes, low, 0);
     const std::int64_t begin = shuffle(all_lanes, element, 0);
     const std::int64_t last = clamped(shuffle(all_lanes, low, half) - first_id, 0, INT32_MAX / 2);
-    return {offsets + first_id,
+    return {shuffle(all_lanes, offsets + low, 0),
             first_id,
             static_cast<int>(last),
             static_cast<int>(lesser(last + 1, segments - first_id)),

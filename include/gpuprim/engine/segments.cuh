@@ -62,15 +62,16 @@ GPUPRIM_DEVICE loose_ends<identity_t<R>> reduce_stretch(const Input& in,
     }
   };
 
+  const short_segments<Input, Offset, R> short_ones{in, reducer, work, prefetch};
   for (int next = 0; next <= work.last;) {
     const std::int64_t begin = work.start(next);
     const std::int64_t end = work.start(next + 1);
-    if (end - begin < short_segments<Input, R>::long_length) {
-      next = short_segments<Input, R>::reduce(in, reducer, work, next, prefetch, emit);
+    if (end - begin < short_ones.long_length) {
+      next = short_ones.reduce(next, emit);
       continue;
     }
     state_type state = reducer.identity();
-    absorb_range(in, reducer, state, begin, end, lanes, {-work.origin(next), 1});
+    absorb_range<reuse::none>(in, reducer, state, begin, end, lanes, {-work.origin(next), 1});
     state = merge_lanes(reducer, state, lanes, all_lanes);
     if (lanes.rank == 0) emit(next, state);
     ++next;
@@ -102,15 +103,16 @@ inline segments_plan plan_segments(std::int64_t elements, std::int64_t segments,
 inline namespace GPUPRIM_PER_BUILD {
 namespace engine {
 
+// Fewer blocks than usual, so that their shared memory leaves L1 room for the loads in flight.
 template <class Input, class Offset, class R, class Output>
-__global__ void GPUPRIM_LAUNCH_BOUNDS(detail::block_threads, detail::blocks_per_multiprocessor)
+__global__ void GPUPRIM_LAUNCH_BOUNDS(detail::block_threads, 3)
     segments_kernel(const Input in, const detail::segment_path<Offset> path, const R reducer,
                     const Output out, const workspace_ref scratch, const bool prefetch) {
   using namespace detail;
-  wait_for_previous_kernel();
   const team block = linear_block();
   const team blocks = linear_grid();
   const team all_warps{blocks.rank * block_warps + warp_of(block.rank), blocks.size * block_warps};
+  wait_for_previous_kernel();
   const joining<R, Output> join{reducer, out};
   auto ends = reduce_stretch(in, path.stretch_of(all_warps, lane_of(block.rank)), join, prefetch);
   let_next_kernel_start();

@@ -10,7 +10,7 @@
 
 namespace gpu::detail {
 
-template <class Input, class R>
+template <class Input, class Offset, class R>
 class segment_tiles {
   using read = reader<Input>;
   using state_type = identity_t<R>;
@@ -20,10 +20,15 @@ class segment_tiles {
   static constexpr int per_lane =
       clamped(lesser(power_of_two_below(128 / size_of<state_type>), batch_size<read>), 4, 16);
   static constexpr int tile = warp_size * per_lane;
+  static constexpr int width = read::width <= per_lane ? read::width : 1;
+  static constexpr int windows_at_once = 4;
+  // Only empty segments can bring a tile to this many, and then the run ends early.
+  static constexpr int most_segments = tile + warp_size;
 
-  struct warp_memory {
-    batch<std::uint32_t, tile / 4> marks;                // a byte for each element
-    batch<state_type, per_lane*(warp_size + 1)> states;  // padded, against bank conflicts
+  struct alignas(16) warp_memory {
+    batch<std::uint32_t, tile / 4> marks;                  // a byte for each element
+    batch<state_type, (warp_size + 1) * per_lane> states;  // padded, against bank conflicts
+    batch<std::int16_t, most_segments + 1> bounds;         // of the segments that end in the tile
   };
   struct block_memory {
     batch<warp_memory, block_warps> of_warp;
@@ -33,154 +38,190 @@ class segment_tiles {
   // A segment with this much left is better read on its own.
   static constexpr int long_length = 2 * tile;
 
-  // Calls emit(segment, state) for the segments from `next` on, up to a long one. Returns that one.
-  template <class Offset, class Emit>
-  GPUPRIM_DEVICE static int reduce(const Input& in, const R& reducer, const stretch<Offset>& work,
-                                   int next, bool prefetch, const Emit& emit) {
-    warp_memory& memory = shared<block_memory>().of_warp[warp_of(linear_block().rank)];
-    const int lane = lane_of(linear_block().rank);
-    const std::int64_t begin = work.start(next);
-    const auto end = static_cast<std::int64_t>(work.end);
-    state_type carry = reducer.identity();
-    take_marks(memory, lane);
+  GPUPRIM_DEVICE segment_tiles(const Input& in, const R& reducer, const stretch<Offset>& work,
+                               bool prefetch)
+      : in_(in), reducer_(reducer), work_(work), prefetch_(prefetch) {}
 
-    for (std::int64_t at = begin - (-read::lead(in, begin, false) & (read::width - 1));;
-         at += tile) {
-      const std::int64_t first = at + lane * per_lane;
-      const unsigned inside =
-          (1U << static_cast<int>(clamped(end - first, 0, per_lane))) -
-          (1U << static_cast<int>(clamped(lesser(begin, end) - first, 0, per_lane)));
-      const batch<value_type, per_lane> xs = load(in, first, inside);
-      if (prefetch && at + tile < end)
-        read::prefetch(in, at + tile, lesser(at + 2 * tile, end), lane);
+  // Calls emit(segment, state) for some segments from `next` on, and returns the one after them.
+  template <class Emit>
+  GPUPRIM_DEVICE int reduce(int next, const Emit& emit) const {
+    const std::int64_t begin = work_.start(next);
+    // Tiles start at packs, so the first may have some elements to skip.
+    int skipped = -read::lead(in_, begin, false) & (width - 1);
+    state_type carry = reducer_.identity();
+    take_marks();
 
-      // How many of the tile's elements come before a segment; more than it has if that is later.
-      const auto low = static_cast<Offset>(greater(at, begin));
-      const auto high = static_cast<Offset>(lesser(at + tile + 1, end));
-      const auto skipped = static_cast<int>(static_cast<std::int64_t>(low) - at);
-      const auto place = [&](int segment) {
-        return static_cast<int>(clamped(work.offset(segment), low, high) - low) + skipped;
-      };
-
+    for (std::int64_t at = begin - skipped;; at += tile, skipped = 0) {
+      const auto left =
+          static_cast<int>(lesser(static_cast<std::int64_t>(work_.end) - at, tile + long_length));
+      const batch<value_type, per_lane> xs = load(at, skipped, left);
       sync_lanes(all_lanes);
-      int stop = next;
-      for (int ending = warp_size; ending == warp_size; stop += ending) {
-        const int mark = place(stop + lane + 1);
-        const bool ends_here = stop + lane <= work.last && mark <= tile;
-        if (ends_here && mark > 0) reinterpret_cast<unsigned char*>(&memory.marks)[mark - 1] = 1;
-        ending = trailing_ones(ballot(all_lanes, ends_here));
-      }
-      if (prefetch && stop - next > 8) {
-        prefetch_by_warp(work.offsets + stop,
-                         work.offsets + lesser(stop + lesser(stop - next, tile) + 2 * warp_size,
-                                               work.last_offset),
-                         lane);
-      }
+      int reach = 0;
+      const int count = mark_ends(next, at, skipped, left, reach);
       sync_lanes(all_lanes);
 
-      const unsigned marks = take_marks(memory, lane);
+      const unsigned marks = take_marks();
       const unsigned marked_lanes = ballot(all_lanes, marks != 0);
-      std::int64_t index = 0;
-      if constexpr (uses_index<R>) {
-        const unsigned earlier = marked_lanes & ((1U << lane) - 1);
-        const int after_last_mark = lane * per_lane + 32 - leading_zeros(marks);
-        const int open_since =
-            shuffle(all_lanes, after_last_mark, 31 - leading_zeros(earlier | 1U));
-        const std::int64_t carried_since = place(next + 1) > 0 ? work.origin(next) : at;
-        index = first - (earlier != 0 ? at + open_since : carried_since);
-      }
-
-      state_type open = lane == 0 ? carry : reducer.identity();
-      GPUPRIM_UNROLL
-      for (int k = 0; k < per_lane; ++k) {
-        if ((inside >> k & 1U) != 0) absorb_one(reducer, open, xs[k], index);
-        ++index;
-        if ((marks >> k & 1U) != 0) {
-          state_at(memory, lane, k) = open;
-          open = reducer.identity();
-          index = 0;
+      std::int64_t index = first_index(next, at, marks, marked_lanes);
+      state_type open = lane_ == 0 ? carry : reducer_.identity();
+      if (left > skipped) {
+        GPUPRIM_UNROLL
+        for (int k = 0; k < per_lane; ++k) {
+          if (k >= width - 1 || lane_ > 0 || k >= skipped) absorb_one(reducer_, open, xs[k], index);
+          ++index;
+          if ((marks >> k & 1U) != 0) {
+            state_at(lane_, k) = open;
+            open = reducer_.identity();
+            index = 0;
+          }
         }
+        carry = carry_forward(open, marks, marked_lanes);
       }
-      carry = carry_forward(reducer, memory, open, marks, marked_lanes, lane);
       sync_lanes(all_lanes);
 
       GPUPRIM_NO_UNROLL
-      for (int segment = next + lane; segment < stop; segment += warp_size) {
-        const auto last = static_cast<unsigned>(place(segment + 1) - 1);
-        const bool empty = place(segment) > static_cast<int>(last);
-        emit(segment, empty ? reducer.identity()
-                            : state_at(memory, static_cast<int>(last / per_lane),
-                                       static_cast<int>(last % per_lane)));
+      for (int k = lane_; k < count; k += warp_size) {
+        const int last = memory_.bounds[k + 1] - 1;
+        emit(next + k, last < memory_.bounds[k]
+                           ? reducer_.identity()
+                           : state_at(last >> lane_bits, last & (per_lane - 1)));
       }
-      next = stop;
-      if (next > work.last || work.start(next + 1) - (at + tile) >= long_length) return next;
+      next += count;
+      if (next > work_.last || count == most_segments || reach == tile + long_length) return next;
     }
   }
 
  private:
-  GPUPRIM_DEVICE static state_type& state_at(warp_memory& memory, int lane, int k) {
-    return memory.states[k * (warp_size + 1) + lane];
+  static constexpr int lane_bits = per_lane == 16 ? 4 : per_lane == 8 ? 3 : 2;
+
+  GPUPRIM_DEVICE state_type& state_at(int lane, int k) const {
+    return memory_.states[k * (warp_size + 1) + lane];
+  }
+
+  // The stretch holds the tile's elements from `skipped` up to `left`. In place of others a lane
+  // gets copies of those, which end up in a state that nobody reads.
+  GPUPRIM_DEVICE batch<value_type, per_lane> load(std::int64_t at, int skipped, int left) const {
+    const int first = lane_ * per_lane;
+    if (prefetch_ && first + tile + per_lane <= left)
+      read::template prefetch_run<per_lane>(in_, at + first + tile);
+    if constexpr (width > 1) {
+      const int margin =
+          first >= skipped && first + per_lane <= left ? read::margin(in_, at + first) : -1;
+      if (margin == 0 ||
+          (margin > 0 && first >= skipped + margin && first + per_lane + margin <= left)) {
+        return flattened(batch_of<batch<value_type, width>, per_lane / width>(
+            [&](int p) { return read::load(in_, at + first + p * width); }));
+      }
+    }
+    if (left <= skipped) return {};
+    return batch_of<value_type, per_lane>(
+        [&](int k) { return in_.at(at + clamped(first + k, skipped, left - 1)); });
+  }
+
+  // Marks the ends of segments in the tile, and returns how many there are. `reach` gets how far
+  // the next one goes, up to `left`.
+  GPUPRIM_DEVICE int mark_ends(int next, std::int64_t at, int skipped, int left, int& reach) const {
+    const auto low = static_cast<Offset>(at + skipped);
+    const auto high = static_cast<Offset>(at + left);
+    int count = 0;
+    // Returns whether all 32 of these segments end in the tile.
+    const auto mark = [&](Offset offset) {
+      const int end = static_cast<int>(clamped(offset, low, high) - low) + skipped;
+      const bool ends_here = end <= tile && next + count + lane_ <= work_.last;
+      memory_.bounds[count + lane_ + 1] = static_cast<std::int16_t>(end);
+      if (ends_here && end > 0) reinterpret_cast<unsigned char*>(&memory_.marks)[end - 1] = 1;
+      const unsigned ending = ballot(all_lanes, ends_here);
+      if (ending == all_lanes) {
+        count += warp_size;
+        return true;
+      }
+      reach = shuffle(all_lanes, end, trailing_ones(ending));
+      count += trailing_ones(ending);
+      return false;
+    };
+    const auto fetch = [&](int window) {
+      return work_.offset(next + count + window * warp_size + lane_ + 1);
+    };
+
+    if (lane_ == 0) memory_.bounds[0] = static_cast<std::int16_t>(skipped);
+    for (bool more = mark(fetch(0)); more && count < most_segments;) {
+      const auto offsets = batch_of<Offset, windows_at_once>(fetch);
+      start_loads_now();
+      GPUPRIM_UNROLL
+      for (int w = 0; w < windows_at_once; ++w) more = more && mark(offsets[w]);
+    }
+
+    // The next tile probably has about as many segments.
+    constexpr int per_fetch = 32 / size_of<Offset>;
+    GPUPRIM_NO_UNROLL
+    for (int k = lane_ * per_fetch; prefetch_ && k < count + 2 * warp_size;
+         k += warp_size * per_fetch) {
+      prefetch_sector(work_.offsets + lesser(next + count + k, work_.last_offset));
+    }
+    return count;
   }
 
   // This lane's marks, a bit each. Clears them.
-  GPUPRIM_DEVICE static unsigned take_marks(warp_memory& memory, int lane) {
+  GPUPRIM_DEVICE unsigned take_marks() const {
     unsigned marks = 0;
     GPUPRIM_UNROLL
     for (int w = 0; w < per_lane / 4; ++w) {
-      std::uint32_t& bytes = memory.marks[lane * (per_lane / 4) + w];
+      std::uint32_t& bytes = memory_.marks[lane_ * (per_lane / 4) + w];
       marks |= bytes * 0x10204080U >> 28U << (4 * w);  // the product gathers the four low bits
       bytes = 0;
     }
     return marks;
   }
 
-  // Bit k of `inside` says whether element first + k is wanted.
-  GPUPRIM_DEVICE static batch<value_type, per_lane> load(const Input& in, std::int64_t first,
-                                                         unsigned inside) {
-    constexpr int width = read::width;
-    if constexpr (width > 1 && width <= per_lane) {
-      const int margin = inside == (1U << per_lane) - 1 ? read::margin(in, first) : -1;
-      if (margin == 0 || (margin > 0 && first >= margin && first + per_lane + margin <= in.size)) {
-        return flattened(batch_of<batch<value_type, width>, per_lane / width>(
-            [&](int p) { return read::load(in, first + p * width); }));
-      }
-    }
-    batch<value_type, per_lane> xs;
-    GPUPRIM_UNROLL
-    for (int k = 0; k < per_lane; ++k) {
-      if ((inside >> k & 1U) != 0) xs[k] = in.at(first + k);
-    }
-    return xs;
+  // The index of this lane's first element within its segment.
+  GPUPRIM_DEVICE std::int64_t first_index(int next, std::int64_t at, unsigned marks,
+                                          unsigned marked_lanes) const {
+    if constexpr (!uses_index<R>) return 0;
+    const unsigned earlier = marked_lanes & ((1U << lane_) - 1);
+    const int after_last_mark = lane_ * per_lane + 32 - leading_zeros(marks);
+    const int open_since = shuffle(all_lanes, after_last_mark, 31 - leading_zeros(earlier | 1U));
+    const bool carried = earlier == 0 && memory_.bounds[1] > 0;
+    return lane_ * per_lane + (carried ? at - work_.origin(next) : earlier == 0 ? 0 : -open_since);
   }
 
-  // Completes each lane's first segment with what earlier lanes left open. Returns what the tile
-  // leaves open.
-  GPUPRIM_DEVICE static state_type carry_forward(const R& reducer, warp_memory& memory,
-                                                 state_type open, unsigned marks,
-                                                 unsigned marked_lanes, int lane) {
-    const int reach = lane - (31 - leading_zeros((marked_lanes & lane_mask(0, lane + 1)) | 1U));
+  // Completes each lane's first segment with what earlier lanes left open. Lane 0 gets what the
+  // tile leaves open.
+  GPUPRIM_DEVICE state_type carry_forward(state_type open, unsigned marks,
+                                          unsigned marked_lanes) const {
+    const int reach = leading_zeros((marked_lanes | 1U) << (31 - lane_));
     GPUPRIM_UNROLL
     for (int distance = 1; distance < warp_size; distance *= 2) {
-      const state_type left = shuffle(all_lanes, open, lane - distance);
-      if (distance <= reach) open = reducer.merge(left, open);
+      const state_type left = shuffle(all_lanes, open, lane_ - distance);
+      if (distance <= reach) open = reducer_.merge(left, open);
     }
-    const state_type left = shuffle(all_lanes, open, lane - 1);  // lane 0 gets the last lane's
-    if (marks != 0 && lane > 0) {
-      state_type& first = state_at(memory, lane, trailing_ones(~marks));
-      first = reducer.merge(left, first);
+    const state_type left = shuffle(all_lanes, open, lane_ - 1);
+    if (marks != 0 && lane_ > 0) {
+      state_type& first = state_at(lane_, trailing_ones(~marks));
+      first = reducer_.merge(left, first);
     }
     return left;
   }
+
+  const Input& in_;
+  const R& reducer_;
+  const stretch<Offset>& work_;
+  bool prefetch_;
+  int lane_ = lane_of(linear_block().rank);
+  warp_memory& memory_ = shared<block_memory>().of_warp[warp_of(linear_block().rank)];
 };
 
 // For a state too large for that: each lane takes one segment.
-template <class Input, class R>
+template <class Input, class Offset, class R>
 struct segment_lanes {
   static constexpr int long_length = 48;
 
-  template <class Offset, class Emit>
-  GPUPRIM_DEVICE static int reduce(const Input& in, const R& reducer, const stretch<Offset>& work,
-                                   int next, bool, const Emit& emit) {
+  const Input& in;
+  const R& reducer;
+  const stretch<Offset>& work;
+  bool prefetch;
+
+  template <class Emit>
+  GPUPRIM_DEVICE int reduce(int next, const Emit& emit) const {
     const int lane = lane_of(linear_block().rank);
     const int segment = next + lane;
     const std::int64_t begin = work.start(segment);
@@ -198,9 +239,9 @@ struct segment_lanes {
   }
 };
 
-template <class Input, class R>
+template <class Input, class Offset, class R>
 using short_segments =
     std::conditional_t<sizeof(identity_t<R>) <= 32 && sizeof(typename Input::value_type) <= 32,
-                       segment_tiles<Input, R>, segment_lanes<Input, R>>;
+                       segment_tiles<Input, Offset, R>, segment_lanes<Input, Offset, R>>;
 
 }  // namespace gpu::detail

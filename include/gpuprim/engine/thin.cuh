@@ -49,8 +49,17 @@ __global__ void GPUPRIM_LAUNCH_BOUNDS(detail::block_threads, detail::blocks_per_
       }
       element += reduced.stride;
     }
+    if (done + at_once <= length) {
+      GPUPRIM_UNROLL
+      for (int j = 0; j < jobs; ++j) {
+        const auto column = batch_of<T, at_once>([&](int k) { return xs[k][j]; });
+        if (j < my_jobs)
+          absorb_many(reducer, states[j], column, [&](int k) { return std::int64_t{done + k}; });
+      }
+      continue;
+    }
     GPUPRIM_UNROLL
-    for (int k = 0; k < at_once; ++k) {
+    for (int k = 0; k < at_once - 1; ++k) {
       if (k > 0 && done + k >= length) break;
       GPUPRIM_UNROLL
       for (int j = 0; j < jobs; ++j) {

@@ -44,11 +44,18 @@ template <class A, class B>
 inline constexpr bool is_number_pair<zipped<A, B>> = (is_real<A> && is_real<B>) ||
                                                      (is_complex<A> && std::is_same_v<A, B>);
 
+// Has a reducer's types, and keeps a static_assert the only error.
+template <class Reducer>
+struct unpaired : Reducer {
+  template <class State, class T>
+  GPUPRIM_DEVICE void absorb(State&, const T&, std::int64_t) const {}
+};
+
 // As built_in, and names the mistake if a single span was passed.
 template <template <class> class Rule>
 struct built_in_for_pairs {
-  template <class T, class Pair = as_pair_t<T>>
-  GPUPRIM_HOST_DEVICE typename Rule<Pair>::type bind() const {
+  template <class T, class Pair = as_pair_t<T>, class Reducer = typename Rule<Pair>::type>
+  GPUPRIM_HOST_DEVICE std::conditional_t<is_zipped<T>, Reducer, unpaired<Reducer>> bind() const {
     static_assert(is_zipped<T>, "gpuprim: a dot product needs two inputs; pass gpu::zip(a, b).");
     return {};
   }

@@ -111,7 +111,7 @@ struct moments_reducer : orderless {
     if constexpr (is_integer<T> && sizeof(T) <= 2) {
       s = merge(s, exact_moments(xs));
     } else {
-      const state part = two_pass_moments(xs);
+      const state part = centred_moments(xs);
       if (is_finite(part.variance)) {
         s = merge(s, part);
       } else {
@@ -139,16 +139,28 @@ struct moments_reducer : orderless {
             static_cast<double>(N * squares - sum * sum) / (N * N)};
   }
 
-  // The second pass corrects the rounding of the first. Its variance is not finite on overflow.
+  // Sums the deviations from the mean of a quarter of the batch, which lies close enough to the
+  // whole one's that at most two bits cancel. The variance is not finite on overflow.
   template <int N>
-  GPUPRIM_DEVICE static state two_pass_moments(const batch<T, N>& xs) {
-    constexpr real share = real{1} / N;
-    const real centre = tree<N>([&](int k) { return convert<real>(xs[k]) * share; }, plus{});
-    const auto offsets = batch_of<real, N>([&](int k) { return deviation(xs[k], centre); });
-    const real rest = tree<N>([&](int k) { return offsets[k]; }, plus{}) * share;
-    const real squares = tree<N>([&](int k) { return offsets[k] * offsets[k]; }, plus{});
+  GPUPRIM_DEVICE static state centred_moments(const batch<T, N>& xs) {
+    constexpr int sample = divide_up(N, 4);
+    const real centre =
+        tree<sample>([&](int k) { return convert<real>(xs[k]) * (real{1} / sample); }, plus{});
+    struct sums {
+      real deviations;
+      real squares;
+    };
+    const sums all = tree<N>(
+        [&](int k) {
+          const real offset = deviation(xs[k], centre);
+          return sums{offset, offset * offset};
+        },
+        [](sums a, sums b) {
+          return sums{a.deviations + b.deviations, a.squares + b.squares};
+        });
+    const real rest = all.deviations * (real{1} / N);
     return {N, static_cast<double>(centre), static_cast<double>(rest),
-            static_cast<double>(std::fabs(squares * share - rest * rest))};
+            static_cast<double>(std::fabs(all.squares * (real{1} / N) - rest * rest))};
   }
 };
 

@@ -21,6 +21,16 @@ GPUPRIM_DEVICE std::uint32_t shuffle_word(unsigned mask, std::uint32_t word, int
 GPUPRIM_DEVICE std::uint32_t shuffle_word_down(unsigned mask, std::uint32_t word, int distance) {
   return __shfl_down_sync(mask, word, static_cast<unsigned>(distance));
 }
+// For a warp whose lanes end with `last_lane`. `found` tells whether there is a lane that far on.
+GPUPRIM_DEVICE std::uint32_t shuffle_word_down_to(int last_lane, std::uint32_t word, int distance,
+                                                  bool& found) {
+  int inside;
+  asm volatile("{ .reg .pred p; shfl.sync.down.b32 %0|p, %0, %2, %3, -1; selp.b32 %1, 1, 0, p; }"
+               : "+r"(word), "=r"(inside)
+               : "r"(distance), "r"(last_lane));
+  found = inside != 0;
+  return word;
+}
 GPUPRIM_DEVICE std::uint32_t shuffle_word_xor(unsigned mask, std::uint32_t word, int bits) {
   return __shfl_xor_sync(mask, word, bits);
 }
@@ -61,6 +71,29 @@ GPUPRIM_DEVICE uint4 load_once(const uint4* word) {
   return x;
 }
 
+// A load of 1 to 16 aligned bytes, for which L2 fetches the 256 around them.
+template <int Bytes>
+GPUPRIM_DEVICE uint4 load_with_surroundings(const void* address) {
+#if __CUDA_ARCH__ >= 800
+#define GPUPRIM_LOAD "ld.global.L2::256B"
+#else
+#define GPUPRIM_LOAD "ld.global"
+#endif
+  const std::size_t at = __cvta_generic_to_global(address);
+  uint4 x{};
+  if (Bytes == 1) asm volatile(GPUPRIM_LOAD ".u8 %0, [%1];" : "=r"(x.x) : "l"(at));
+  if (Bytes == 2) asm volatile(GPUPRIM_LOAD ".u16 %0, [%1];" : "=r"(x.x) : "l"(at));
+  if (Bytes == 4) asm volatile(GPUPRIM_LOAD ".u32 %0, [%1];" : "=r"(x.x) : "l"(at));
+  if (Bytes == 8)
+    asm volatile(GPUPRIM_LOAD ".v2.u32 {%0, %1}, [%2];" : "=r"(x.x), "=r"(x.y) : "l"(at));
+  if (Bytes == 16)
+    asm volatile(GPUPRIM_LOAD ".v4.u32 {%0, %1, %2, %3}, [%4];"
+                 : "=r"(x.x), "=r"(x.y), "=r"(x.z), "=r"(x.w)
+                 : "l"(at));
+  return x;
+#undef GPUPRIM_LOAD
+}
+
 // Keeps the compiler from moving earlier loads down to their uses, where each would wait in turn.
 GPUPRIM_DEVICE void start_loads_now() { asm volatile("" ::: "memory"); }
 
@@ -88,6 +121,10 @@ GPUPRIM_DEVICE std::uint64_t atomic_exchange(std::uint64_t* word, std::uint64_t 
 // One indivisible store to pinned memory that the host may be polling.
 GPUPRIM_DEVICE void store_for_host(std::uint64_t* word, std::uint64_t x) {
   asm volatile("st.relaxed.sys.u64 [%0], %1;" ::"l"(word), "l"(x) : "memory");
+}
+
+GPUPRIM_DEVICE void prefetch_sector(const void* address) {
+  asm volatile("prefetch.global.L2 [%0];" ::"l"(__cvta_generic_to_global(address)));
 }
 
 // Starts fetching the whole 16-byte words of [first, last) into L2. All 32 lanes call it alike.

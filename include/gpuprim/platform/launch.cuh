@@ -1,26 +1,35 @@
-// The one place where a kernel is launched.
+// The one place where the library's kernels are launched.
 #pragma once
 
 #include <gpuprim/platform/config.cuh>
 
-#include <utility>
+#include <cuda.h>
 
-namespace gpu {
-inline namespace GPUPRIM_PER_BUILD {
-namespace platform {
+namespace gpu::detail {
 
-// With `overlap`, the kernel may start while the one before it drains, and must begin with
-// wait_for_previous_kernel().
-template <class... Parameters, class... Arguments>
-cudaError_t launch(void (*kernel)(Parameters...), dim3 blocks, dim3 threads, cudaStream_t stream,
-                   bool overlap, Arguments&&... arguments) {
-  cudaLaunchAttribute attribute{};
-  attribute.id = cudaLaunchAttributeProgrammaticStreamSerialization;
-  attribute.val.programmaticStreamSerializationAllowed = 1;
-  const cudaLaunchConfig_t config{blocks, threads, 0, stream, &attribute, overlap ? 1U : 0U};
-  return cudaLaunchKernelEx(&config, kernel, std::forward<Arguments>(arguments)...);
+struct launch_request {
+  decltype(&cuLaunchKernelEx) driver_launch;
+  cudaKernel_t kernel;
+  unsigned blocks;
+  unsigned threads;
+  cudaStream_t stream;
+  // The kernel may start while the one before it drains, and must call wait_for_previous_kernel().
+  bool overlap;
+};
+
+// The kernel's address serves only to check the arguments' types.
+template <class... Parameters>
+CUresult launch_kernel(const launch_request& request, void (*)(Parameters...),
+                       const Parameters&... arguments) {
+  CUlaunchAttribute attribute{};
+  attribute.id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION;
+  attribute.value.programmaticStreamSerializationAllowed = 1;
+  const CUlaunchConfig config{
+      request.blocks,           1, 1, request.threads, 1, 1, 0, request.stream, &attribute,
+      request.overlap ? 1U : 0U};
+  const void* addresses[] = {&arguments...};
+  return request.driver_launch(&config, reinterpret_cast<CUfunction>(request.kernel),
+                               const_cast<void**>(addresses), nullptr);
 }
 
-}  // namespace platform
-}  // namespace GPUPRIM_PER_BUILD
-}  // namespace gpu
+}  // namespace gpu::detail

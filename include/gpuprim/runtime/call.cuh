@@ -4,7 +4,7 @@
 #include <gpuprim/core/operator.cuh>
 #include <gpuprim/platform/launch.cuh>
 #include <gpuprim/platform/nvtx.cuh>
-#include <gpuprim/runtime/context.cuh>
+#include <gpuprim/runtime/kernel_facts.cuh>
 #include <gpuprim/runtime/workspace.cuh>
 
 namespace gpu {
@@ -79,8 +79,8 @@ inline namespace GPUPRIM_PER_BUILD {
 template <class... Parameters, class... Arguments>
 void launch(void (*kernel)(Parameters...), dim3 blocks, dim3 threads, stream_ref stream,
             Arguments&&... arguments) {
-  throw_on_error(platform::launch(kernel, blocks, threads, stream.get(), false,
-                                  std::forward<Arguments>(arguments)...),
+  const cudaLaunchConfig_t config{blocks, threads, 0, stream.get(), nullptr, 0};
+  throw_on_error(cudaLaunchKernelEx(&config, kernel, std::forward<Arguments>(arguments)...),
                  "gpu::launch");
 }
 
@@ -92,8 +92,8 @@ class call {
       : name_(name),
         stream_(stream.get()),
         workspace_(workspace),
-        capturing_(is_capturing()),
-        context_(context::current(name)) {}
+        context_(context::current(name)),
+        capturing_(is_capturing()) {}
 
   const char* name() const { return name_; }
   cudaStream_t stream() const { return stream_; }
@@ -102,7 +102,7 @@ class call {
   // a smaller one would crowd onto the multiprocessors that come free first.
   template <auto Kernel>
   detail::device_shape device_for() const {
-    return {context_.multiprocessors, facts_of<Kernel>().resident_threads};
+    return {context_.multiprocessors, facts_of<Kernel>(context_, name_).resident_threads};
   }
 
   // Whether the admitted inputs are in device memory. Others would cross the bus twice.
@@ -142,16 +142,19 @@ class call {
   // The GPU's address for `pointer`.
   template <class T>
   T* reachable(T* pointer, detail::argument_name argument) const {
-    cudaPointerAttributes attributes{};
-    throw_on_error(cudaPointerGetAttributes(&attributes, pointer), name_);
+    const memory_facts memory(pointer, name_);
     if constexpr (std::is_const_v<T>) {
       ++inputs_;
-      if (attributes.type == cudaMemoryTypeDevice && attributes.device == context_.device)
-        ++inputs_on_device_;
+      if (memory.type == CU_MEMORYTYPE_DEVICE) ++inputs_on_device_;
     }
-    if (attributes.devicePointer != nullptr) return static_cast<T*>(attributes.devicePointer);
+    if (memory.address != 0)
+      return reinterpret_cast<T*>(memory.address);  // NOLINT(performance-no-int-to-ptr)
     // Memory from a captured cudaMallocAsync is unknown until the graph runs.
     if (capturing_) return pointer;
+    // The runtime also knows whether the system lets the GPU read ordinary memory.
+    cudaPointerAttributes attributes{};
+    throw_on_error(cudaPointerGetAttributes(&attributes, pointer), name_);
+    if (attributes.devicePointer != nullptr) return static_cast<T*>(attributes.devicePointer);
     if (attributes.type == cudaMemoryTypeDevice) {
       detail::fail(cudaErrorInvalidValue, name_,
                    "%s is on device %d, which device %d cannot reach; call cudaSetDevice(%d) first",
@@ -202,14 +205,17 @@ class call {
 
   // Scratch for this call's kernel, which must post exactly so many receipts.
   scratch_lease scratch(std::size_t bytes, std::int64_t receipts) const {
-    if (bytes == 0) return {};
-    if (workspace_.memory != nullptr) {
+    if (has_workspace()) {
       if (workspace_.bytes < bytes) {
         detail::fail(cudaErrorInvalidValue, name_,
                      "the workspace has %zu bytes but this call needs %zu; pass a larger one",
                      workspace_.bytes, bytes);
       }
       return {workspace_, {}};
+    }
+    if (bytes == 0) {
+      context_.scratch.warm_up(name_);
+      return {};
     }
     if (capturing_) return {context_.scratch.give_to_graph(stream_, bytes, name_), {}};
     return context_.scratch.lease(stream_, bytes, receipts, name_);
@@ -224,19 +230,22 @@ class call {
   template <auto Kernel, class... Code, class... Arguments>
   void launch(detail::launch_shape shape, const Arguments&... arguments) const {
     if (shape.blocks > INT32_MAX) throw_on_error(cudaErrorInvalidConfiguration, name_);
-    // A kernel built only for older GPUs has no wait in it, even when it runs on a newer one.
-    const bool overlap =
-        (detail::has_coherent_loads<Code> && ...) && facts_of<Kernel>().ptx_version >= 90;
-    throw_on_error(
-        platform::launch(Kernel, static_cast<unsigned>(shape.blocks),
-                         static_cast<unsigned>(shape.threads), stream_, overlap, arguments...),
-        name_);
+    const kernel_facts& facts = facts_of<Kernel>(context_, name_);
+    const detail::launch_request request{
+        driver::get(name_).launch,
+        facts.handle,
+        static_cast<unsigned>(shape.blocks),
+        static_cast<unsigned>(shape.threads),
+        stream_,
+        (detail::has_coherent_loads<Code> && ...) && facts.can_overlap};
+    throw_on_driver_error(detail::launch_kernel(request, Kernel, arguments...), name_);
   }
 
   // Calls enqueue(out), and returns the one result that the enqueued work puts there.
   template <class Result, class Enqueue>
   Result wait_for(const Enqueue& enqueue) const {
     require_not_capturing();
+    if (has_workspace()) return wait_in_workspace<Result>(enqueue);
     constexpr int count = detail::word_count<Result>;
     const pinned_lease mailbox = pinned(count * sizeof(std::uint64_t));
     for (int k = 0; k < count; ++k) mailbox.words[k] = 0;
@@ -248,46 +257,34 @@ class call {
   }
 
  private:
-  // Must come first: asking a capturing stream for its id would destroy the capture.
-  bool is_capturing() const {
-    cudaStreamCaptureStatus status = cudaStreamCaptureStatusNone;
-    throw_on_error(cudaStreamIsCapturing(stream_, &status), name_);
-    return status != cudaStreamCaptureStatusNone;
-  }
+  bool has_workspace() const { return workspace_.memory != nullptr; }
 
-  struct alignas(4) kernel_facts {
-    std::int16_t ptx_version;
-    std::int16_t resident_threads;
-  };
-
-  template <auto Kernel>
-  kernel_facts facts_of() const {
-    static std::atomic<kernel_facts> of_device[64];
-    if (context_.device >= 64) return ask_about(reinterpret_cast<const void*>(Kernel));
-    std::atomic<kernel_facts>& known = of_device[context_.device];
-    if (known.load(std::memory_order_relaxed).ptx_version == 0) {
-      known.store(ask_about(reinterpret_cast<const void*>(Kernel)), std::memory_order_relaxed);
-    }
-    return known.load(std::memory_order_relaxed);
-  }
-
-  kernel_facts ask_about(const void* kernel) const {
+  // A mailbox might have to be allocated, so the result takes the place of the partial states.
+  template <class Result, class Enqueue>
+  Result wait_in_workspace(const Enqueue& enqueue) const {
+    auto* place =
+        scratch(workspace_ref::bytes_for(0, sizeof(Result)), 0).scratch.template partials<Result>();
+    enqueue(detail::value_output<Result>{place, nullptr});
     const outside_capture relaxed;
-    cudaFuncAttributes attributes{};
-    int blocks = 0;
-    throw_on_error(cudaFuncGetAttributes(&attributes, kernel), name_);
-    throw_on_error(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, kernel,
-                                                                 attributes.maxThreadsPerBlock, 0),
+    batch<Result, 1> result;
+    throw_on_error(cudaMemcpyAsync(&result, place, sizeof(Result), cudaMemcpyDefault, stream_),
                    name_);
-    return {static_cast<std::int16_t>(attributes.ptxVersion),
-            static_cast<std::int16_t>(blocks * attributes.maxThreadsPerBlock)};
+    throw_on_error(cudaStreamSynchronize(stream_), name_);
+    return result[0];
+  }
+
+  // Asking a capturing stream for its id, as the pool does, would destroy the capture.
+  bool is_capturing() const {
+    CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
+    throw_on_driver_error(driver::get(name_).capture_status(stream_, &status), name_);
+    return status != CU_STREAM_CAPTURE_STATUS_NONE;
   }
 
   const char* name_;
   cudaStream_t stream_;
   workspace_ref workspace_;
-  bool capturing_;
   context& context_;
+  bool capturing_;
   mutable int inputs_ = 0;
   mutable int inputs_on_device_ = 0;
 };

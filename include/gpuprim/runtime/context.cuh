@@ -30,7 +30,7 @@ class context {
       : device(current_device(call)),
         multiprocessors(attribute(cudaDevAttrMultiProcessorCount, call)),
         may_return_early(attribute(cudaDevAttrConcurrentManagedAccess, call) != 0),
-        scratch(device, call),
+        scratch(device),
         id_(id),
         next_(next) {}
 

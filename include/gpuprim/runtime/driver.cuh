@@ -1,12 +1,63 @@
-// The few things that only the driver can tell, reached through the runtime so that users link
-// nothing more.
+// The driver's entry points, reached through the runtime so that users link nothing more. Only the
+// driver can identify a context, and going to it directly makes a small call a tenth quicker.
 #pragma once
 
 #include <gpuprim/core/error.cuh>
 
+#include <cuda.h>
+
 namespace gpu {
 inline namespace GPUPRIM_PER_BUILD {
 namespace runtime {
+
+// The driver and the runtime number their errors alike.
+inline void throw_on_driver_error(CUresult status, const char* call) {
+  throw_on_error(static_cast<cudaError_t>(status), call);
+}
+
+class driver {
+ public:
+  static const driver& get(const char* call) {
+    static const driver loaded(call);
+    return loaded;
+  }
+
+  decltype(&cuCtxGetId) context_id;
+  decltype(&cuCtxGetDevice) context_device;
+  decltype(&cuCtxPushCurrent) push_context;
+  decltype(&cuCtxPopCurrent) pop_context;
+  decltype(&cuStreamGetCtx) stream_context;
+  decltype(&cuStreamGetId) stream_id;
+  decltype(&cuStreamIsCapturing) capture_status;
+  decltype(&cuPointerGetAttributes) pointer_attributes;
+  decltype(&cuLaunchKernelEx) launch;
+
+ private:
+  explicit driver(const char* call) {
+    find(context_id, "cuCtxGetId", call);
+    find(context_device, "cuCtxGetDevice", call);
+    find(push_context, "cuCtxPushCurrent", call);
+    find(pop_context, "cuCtxPopCurrent", call);
+    find(stream_context, "cuStreamGetCtx", call);
+    find(stream_id, "cuStreamGetId", call);
+    find(capture_status, "cuStreamIsCapturing", call);
+    find(pointer_attributes, "cuPointerGetAttributes", call);
+    find(launch, "cuLaunchKernelEx", call);
+  }
+
+  template <class Function>
+  static void find(Function& function, const char* symbol, const char* call) {
+    void* address = nullptr;
+#if CUDART_VERSION >= 12050
+    throw_on_error(cudaGetDriverEntryPointByVersion(symbol, &address, 12000, cudaEnableDefault),
+                   call);
+#else
+    throw_on_error(cudaGetDriverEntryPoint(symbol, &address, cudaEnableDefault), call);
+#endif
+    if (address == nullptr) throw_on_error(cudaErrorInsufficientDriver, call);
+    function = reinterpret_cast<Function>(address);
+  }
+};
 
 // While any thread captures a graph in global mode, CUDA refuses allocations and waits on every
 // thread. This lifts the ban for work that has nothing to do with the capture.
@@ -21,22 +72,6 @@ class outside_capture {
   cudaStreamCaptureMode mode_ = cudaStreamCaptureModeRelaxed;
 };
 
-template <class... Parameters>
-using driver_function = int (*)(Parameters...);  // returns 0 for success
-
-template <class... Parameters>
-driver_function<Parameters...> find_in_driver(const char* symbol, const char* call) {
-  void* function = nullptr;
-#if CUDART_VERSION >= 12050
-  throw_on_error(cudaGetDriverEntryPointByVersion(symbol, &function, 12000, cudaEnableDefault),
-                 call);
-#else
-  throw_on_error(cudaGetDriverEntryPoint(symbol, &function, cudaEnableDefault), call);
-#endif
-  if (function == nullptr) throw_on_error(cudaErrorInsufficientDriver, call);
-  return reinterpret_cast<driver_function<Parameters...>>(function);
-}
-
 inline int current_device(const char* call) {
   int device = 0;
   throw_on_error(cudaGetDevice(&device), call);
@@ -45,29 +80,25 @@ inline int current_device(const char* call) {
 
 // Unlike the context's address, its id changes across cudaDeviceReset.
 inline unsigned long long current_context_id(const char* call) {
-  static const auto get_id = find_in_driver<void*, unsigned long long*>("cuCtxGetId", call);
+  const driver& cuda = driver::get(call);
   unsigned long long id = 0;
-  if (get_id(nullptr, &id) != 0) {
+  if (cuda.context_id(nullptr, &id) != CUDA_SUCCESS) {
     const outside_capture relaxed;
     throw_on_error(cudaSetDevice(current_device(call)), call);  // gives this thread its context
-    if (get_id(nullptr, &id) != 0) throw_on_error(cudaErrorDeviceUninitialized, call);
+    throw_on_driver_error(cuda.context_id(nullptr, &id), call);
   }
   return id;
 }
 
 // CUDA 13 may launch on a stream of another device, where this device's scratch would fault.
 inline void require_stream_on(int device, cudaStream_t stream, const char* call) {
-  static const auto context_of = find_in_driver<cudaStream_t, void**>("cuStreamGetCtx", call);
-  static const auto push = find_in_driver<void*>("cuCtxPushCurrent", call);
-  static const auto pop = find_in_driver<void**>("cuCtxPopCurrent", call);
-  static const auto get_device = find_in_driver<int*>("cuCtxGetDevice", call);
-  void* context = nullptr;
-  if (context_of(stream, &context) != 0 || push(context) != 0) {
-    throw_on_error(cudaErrorInvalidResourceHandle, call);
-  }
+  const driver& cuda = driver::get(call);
+  CUcontext context = nullptr;
   int owner = device;
-  get_device(&owner);
-  pop(&context);
+  throw_on_driver_error(cuda.stream_context(stream, &context), call);
+  throw_on_driver_error(cuda.push_context(context), call);
+  cuda.context_device(&owner);
+  cuda.pop_context(&context);
   if (owner != device) {
     detail::fail(cudaErrorInvalidDevice, call,
                  "the stream belongs to device %d but device %d is current; call cudaSetDevice(%d) "
@@ -75,6 +106,20 @@ inline void require_stream_on(int device, cudaStream_t stream, const char* call)
                  owner, device, owner);
   }
 }
+
+struct memory_facts {
+  CUdeviceptr address = 0;  // for the current device; 0 if that cannot reach the memory
+  unsigned type = 0;        // a CUmemorytype; 0 for ordinary host memory
+
+  memory_facts(const void* pointer, const char* call) {
+    CUpointer_attribute wanted[] = {CU_POINTER_ATTRIBUTE_DEVICE_POINTER,
+                                    CU_POINTER_ATTRIBUTE_MEMORY_TYPE};
+    void* answers[] = {&address, &type};
+    throw_on_driver_error(driver::get(call).pointer_attributes(
+                              2, wanted, answers, reinterpret_cast<CUdeviceptr>(pointer)),
+                          call);
+  }
+};
 
 }  // namespace runtime
 }  // namespace GPUPRIM_PER_BUILD

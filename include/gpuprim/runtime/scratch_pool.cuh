@@ -44,13 +44,24 @@ struct scratch_lease {
 
 class scratch_pool {
  public:
-  scratch_pool(int device, const char* call) : device_(device) { grow(smallest_slot, call); }
+  static constexpr std::size_t smallest_slot = std::size_t{32} << 10U;
+
+  explicit scratch_pool(int device) : device_(device) {}
+
+  // A call that needs no scratch makes the first slots all the same, so that any call is a warm-up.
+  void warm_up(const char* call) {
+    if (warm_.load(std::memory_order_relaxed)) return;
+    const outside_capture relaxed;
+    const std::lock_guard<std::mutex> lock(mutex_);
+    if (slabs_.empty()) grow(smallest_slot, call);
+    warm_.store(true, std::memory_order_relaxed);
+  }
 
   // Scratch for one call on `stream`, whose kernels will post so many receipts.
   scratch_lease lease(cudaStream_t stream, std::size_t bytes, std::int64_t receipts,
                       const char* call) {
     unsigned long long id = 0;  // unlike a stream's handle, its id is never reused
-    throw_on_error(cudaStreamGetId(stream, &id), call);
+    throw_on_driver_error(driver::get(call).stream_id(stream, &id), call);
     const std::lock_guard<std::mutex> lock(mutex_);
     slot*& chosen = recent_[id % recent_streams];
     if (chosen == nullptr || !chosen->serves(id, bytes))
@@ -84,7 +95,6 @@ class scratch_pool {
   }
 
  private:
-  static constexpr std::size_t smallest_slot = std::size_t{32} << 10U;
   static constexpr std::size_t smallest_slab = std::size_t{1} << 20U;
   static constexpr std::size_t largest_slab = std::size_t{8} << 20U;
   static constexpr std::size_t recent_streams = 256;
@@ -182,6 +192,7 @@ class scratch_pool {
 
   int device_;
   gpu::stream background_{cudaStreamNonBlocking};
+  std::atomic<bool> warm_{false};
   std::mutex mutex_;
   std::vector<slab> slabs_;
   slot* recent_[recent_streams] = {};

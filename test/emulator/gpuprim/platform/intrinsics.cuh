@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdlib>
+#include <cstring>
 #include <numeric>
 
 namespace gpu::detail {
@@ -27,6 +28,11 @@ inline std::uint32_t shuffle_word_down(unsigned mask, std::uint32_t word, int di
   const int lane = static_cast<int>(emulator::lane());
   return shuffle_word(mask, word, lane + distance < 32 ? lane + distance : lane);
 }
+inline std::uint32_t shuffle_word_down_to(int last_lane, std::uint32_t word, int distance,
+                                          bool& found) {
+  found = static_cast<int>(emulator::lane()) + distance <= last_lane;
+  return shuffle_word_down(~0U, word, distance);
+}
 inline std::uint32_t shuffle_word_xor(unsigned mask, std::uint32_t word, int bits) {
   return shuffle_word(mask, word, static_cast<int>(emulator::lane()) ^ bits);
 }
@@ -45,6 +51,13 @@ T& shared() {
   return *static_cast<T*>(emulator::shared_memory(&key, sizeof(T)));
 }
 
+template <int Bytes>
+uint4 load_with_surroundings(const void* address) {
+  if (reinterpret_cast<std::uintptr_t>(address) % Bytes != 0) std::abort();
+  uint4 x{};
+  std::memcpy(&x, address, Bytes);
+  return x;
+}
 inline void start_loads_now() {}
 inline uint4 load_once(const uint4* word) { return *word; }
 
@@ -61,11 +74,14 @@ inline std::uint64_t atomic_exchange(std::uint64_t* word, std::uint64_t x) {
 }
 inline void store_for_host(std::uint64_t* word, std::uint64_t x) { *word = x; }
 
-// Touches both ends, so that ASan checks the range.
+// These touch the memory, so that ASan checks the addresses.
+inline void prefetch_sector(const void* address) {
+  static_cast<void>(*static_cast<const volatile char*>(address));
+}
 inline void prefetch_by_warp(const void* first, const void* last, int) {
   if (first >= last) return;
-  static_cast<void>(*static_cast<const volatile char*>(first));
-  static_cast<void>(*(static_cast<const volatile char*>(last) - 1));
+  prefetch_sector(first);
+  prefetch_sector(static_cast<const char*>(last) - 1);
 }
 
 inline void wait_for_previous_kernel() {}

@@ -1,0 +1,3 @@
+// Undoes hide_macros.cuh.
+#pragma pop_macro("max")
+#pragma pop_macro("min")

@@ -1,0 +1,80 @@
+# The headers inside other people's builds.
+gpuprim_add_test(builds.layers ${CMAKE_CURRENT_SOURCE_DIR}/check_layers.sh)
+
+if(GPUPRIM_EMULATOR)
+  gpuprim_add_lint_only(build_tests smoke.cu elsewhere.cu load_libraries.cu misuse.cu)
+  gpuprim_add_skip(builds "these need the gpu or nvcc preset")
+  return()
+endif()
+
+# ---- Every public header alone. The MPI and NCCL tests start with theirs.
+file(GLOB headers RELATIVE ${PROJECT_SOURCE_DIR}/include/gpuprim ${PROJECT_SOURCE_DIR}/include/gpuprim/*.cuh)
+list(REMOVE_ITEM headers mpi.cuh nccl.cuh)
+add_library(headers_alone OBJECT)
+gpuprim_configure(headers_alone)
+foreach(header IN LISTS headers)
+  file(CONFIGURE OUTPUT alone/${header}.cu CONTENT "#include <gpuprim/${header}>\n")
+  target_sources(headers_alone PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/alone/${header}.cu)
+endforeach()
+
+# ---- Flags
+function(add_smoke_test name)
+  gpuprim_add_program(smoke_${name} smoke.cu elsewhere.cu)
+  target_compile_options(smoke_${name} PRIVATE ${ARGN})
+  gpuprim_add_test(builds.${name} smoke_${name})
+endfunction()
+
+add_smoke_test(rdc)
+set_property(TARGET smoke_rdc PROPERTY CUDA_SEPARABLE_COMPILATION ON)
+add_smoke_test(device_debug -G)
+add_smoke_test(fast_math --use_fast_math -DGPUPRIM_ENABLE_NVTX)
+add_smoke_test(per_thread --default-stream=per-thread -Xcompiler=-fno-exceptions)
+add_smoke_test(hostile_macros -DHOSTILE_MACROS -D__CUDA_NO_HALF_OPERATORS__ -D__CUDA_NO_HALF2_OPERATORS__
+               -D__CUDA_NO_HALF_CONVERSIONS__ -D__CUDA_NO_BFLOAT16_CONVERSIONS__)
+
+gpuprim_add_program(containers containers.cu)
+set_property(TARGET containers PROPERTY CUDA_STANDARD) # CMake 3.25 does not know 20 for nvcc
+target_compile_options(containers PRIVATE -std=c++20)
+gpuprim_add_test(builds.containers_in_cpp20 containers)
+
+# ---- Shared libraries that each embed the headers
+foreach(library old_gpu_O0 this_gpu_O0 this_gpu_O2)
+  add_library(${library} MODULE elsewhere.cu)
+  gpuprim_configure(${library})
+  string(REGEX MATCH "O.$" level ${library})
+  target_compile_options(${library} PRIVATE -Xcompiler=-${level})
+  list(APPEND libraries $<TARGET_FILE:${library}>)
+endforeach()
+set_property(TARGET old_gpu_O0 PROPERTY CUDA_ARCHITECTURES 75-virtual)
+gpuprim_add_program(load_libraries load_libraries.cu)
+gpuprim_add_test(builds.shared_libraries load_libraries ${libraries})
+list(REVERSE libraries)
+gpuprim_add_test(builds.shared_libraries_reversed load_libraries ${libraries})
+
+# ---- What must not compile
+file(STRINGS misuse.cu cases REGEX "^#(el)?if defined")
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS misuse.cu)
+foreach(line IN LISTS cases)
+  string(REGEX MATCH "defined\\((.+)\\) +// \"(.+)\"" line "${line}")
+  gpuprim_add_test(misuse.${CMAKE_MATCH_1} ${CMAKE_CURRENT_SOURCE_DIR}/expect_one_error.sh "${CMAKE_MATCH_2}"
+    ${CMAKE_CUDA_COMPILER} -std=c++17 --extended-lambda -I${PROJECT_SOURCE_DIR}/include
+    -D${CMAKE_MATCH_1} -c ${CMAKE_CURRENT_SOURCE_DIR}/misuse.cu -o ${CMAKE_MATCH_1}.o)
+endforeach()
+
+# ---- A user's project
+foreach(source git archive)
+  gpuprim_add_test(builds.consumer_from_${source} ${CMAKE_CURRENT_SOURCE_DIR}/consume.sh ${source}
+                   ${CMAKE_CUDA_COMPILER} "${CMAKE_CUDA_ARCHITECTURES}")
+endforeach()
+
+# ---- The docs
+include(snippets.cmake)
+gpuprim_gather_snippets(snippets.cu)
+add_library(doc_snippets OBJECT ${CMAKE_CURRENT_BINARY_DIR}/snippets.cu)
+target_link_libraries(doc_snippets PRIVATE gpuprim::gpuprim)
+target_compile_options(doc_snippets PRIVATE --extended-lambda -w)
+if(TARGET nccl_tests)
+  target_link_libraries(doc_snippets PRIVATE MPI::MPI_CXX)
+  target_include_directories(doc_snippets PRIVATE ${NCCL_INCLUDE_DIR})
+  target_compile_definitions(doc_snippets PRIVATE HAS_RANKS)
+endif()

@@ -1,0 +1,26 @@
+# A user's project, which gets gpuprim from GPUPRIM_GIT_URL or else from an installed package.
+cmake_minimum_required(VERSION 3.25)
+project(consumer LANGUAGES CXX CUDA)
+
+if(GPUPRIM_GIT_URL)
+  include(FetchContent)
+  FetchContent_Declare(gpuprim GIT_REPOSITORY ${GPUPRIM_GIT_URL} GIT_TAG main)
+  FetchContent_MakeAvailable(gpuprim)
+  get_directory_property(targets DIRECTORY ${gpuprim_SOURCE_DIR} BUILDSYSTEM_TARGETS)
+  get_directory_property(folders DIRECTORY ${gpuprim_SOURCE_DIR} SUBDIRECTORIES)
+  if(NOT targets STREQUAL gpuprim OR folders)
+    message(FATAL_ERROR "gpuprim brought more than its one target: ${targets} ${folders}")
+  endif()
+else()
+  find_package(gpuprim 0.1 REQUIRED)
+endif()
+
+foreach(property COMPILE_OPTIONS COMPILE_DEFINITIONS LINK_LIBRARIES LINK_OPTIONS)
+  get_target_property(imposed gpuprim::gpuprim INTERFACE_${property})
+  if(imposed)
+    message(FATAL_ERROR "gpuprim imposes ${imposed}")
+  endif()
+endforeach()
+
+add_executable(first_sum first_sum.cu)
+target_link_libraries(first_sum PRIVATE gpuprim::gpuprim)

@@ -1,0 +1,25 @@
+if(NOT MPI_FOUND)
+  gpuprim_add_skip(ranks "MPI is not installed")
+  return()
+endif()
+
+gpuprim_add_program(mpi_tests mpi.cu)
+target_link_libraries(mpi_tests PRIVATE gpuprim_test_main MPI::MPI_CXX)
+foreach(ranks 1 2 3 7)
+  gpuprim_add_mpi_test(ranks.mpi.${ranks} ${ranks} mpi_tests)
+endforeach()
+
+find_path(NCCL_INCLUDE_DIR nccl.h HINTS ${CUDAToolkit_INCLUDE_DIRS})
+find_library(NCCL_LIBRARY nccl HINTS ${CUDAToolkit_LIBRARY_DIR})
+if(NOT NCCL_INCLUDE_DIR OR NOT NCCL_LIBRARY)
+  gpuprim_add_skip(ranks.nccl "NCCL is not installed")
+  return()
+endif()
+
+gpuprim_add_program(nccl_tests nccl.cu)
+target_include_directories(nccl_tests SYSTEM PRIVATE ${NCCL_INCLUDE_DIR})
+target_link_libraries(nccl_tests PRIVATE gpuprim_test_main MPI::MPI_CXX
+                                         $<$<NOT:$<BOOL:${GPUPRIM_EMULATOR}>>:${NCCL_LIBRARY}>)
+foreach(ranks 1 3)
+  gpuprim_add_mpi_test(ranks.nccl.${ranks} ${ranks} nccl_tests)
+endforeach()
