@@ -36,13 +36,14 @@ gpu::span<const float> floats_in(std::string_view file) {
   const std::string_view start = file.substr(0, 4096);
   if (starts_with("\x93NUMPY")) {
     const std::size_t header_end = file.find('\n', file.find('{', 10));
-    if (header_end == file.npos || file.substr(0, header_end).find("'descr': '<f4'") == file.npos) {
+    if (header_end == std::string_view::npos ||
+        file.substr(0, header_end).find("'descr': '<f4'") == std::string_view::npos) {
       throw std::runtime_error("this array is not float32; save array.astype('<f4')");
     }
     file.remove_prefix(header_end + 1);
   } else if (starts_with("PK\x03\x04") || starts_with("\x1f\x8b\x08")) {
     throw std::runtime_error("this is an archive; unpack it first");
-  } else if (start.find('\n') != file.npos &&
+  } else if (start.find('\n') != std::string_view::npos &&
              (starts_with("\xef\xbb\xbf") || starts_with("\xff\xfe") ||
               std::all_of(start.begin(), start.end(), is_text))) {
     throw std::runtime_error("this is text; save the numbers as binary float32");

@@ -14,10 +14,11 @@
 
 namespace test {
 
+// The emulator and compute-sanitizer are slow, so they get smaller inputs and fewer trials.
 #if defined(GPUPRIM_EMULATED)
-inline constexpr bool emulated = true;
+inline const bool quick = true;
 #else
-inline constexpr bool emulated = false;
+inline const bool quick = std::getenv("GPUPRIM_QUICK_TESTS") != nullptr;
 #endif
 
 inline constexpr float inf = std::numeric_limits<float>::infinity();

@@ -20,7 +20,7 @@ class exact_number {
   void add(double a, double b = 1) {
     const int exponent = split(a, term_) + split(b, factor_);
     mpz_mul(term_, term_, factor_);
-    mpz_mul_2exp(term_, term_, static_cast<mp_bitcnt_t>(exponent + scale));
+    mpz_mul_2exp(term_, term_, static_cast<unsigned>(exponent + scale));
     mpz_add(sum_, sum_, term_);
   }
 

@@ -168,7 +168,7 @@ bool agrees(fingerprint<Ordered> which, span<const T> xs, print got) {
 inline std::vector<std::size_t> flat_sizes(rng& random) {
   std::vector<std::size_t> sizes{
       0, 1, 3, 33, 1025, 16385, 70001, pick_size(random, 300), pick_size(random, 40000)};
-  if (!emulated) sizes.insert(sizes.end(), {1 << 20, pick(random, 3 << 20, 9 << 20)});
+  if (!quick) sizes.insert(sizes.end(), {1 << 20, pick(random, 3 << 20, 9 << 20)});
   return sizes;
 }
 

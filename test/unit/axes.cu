@@ -82,14 +82,14 @@ struct strided_array {
   }
 };
 
-constexpr std::size_t most_elements = emulated ? 40000 : 3000000;
+const std::size_t most_elements = quick ? 40000 : 3000000;
 
 }  // namespace
 
 TEMPLATE_TEST_CASE("any axes of any layout keep their order and indices", "[axes]", std::uint32_t,
                    std::uint8_t) {
   rng random(19);
-  for (int trial = 0; trial < (emulated ? 40 : 200); ++trial) {
+  for (int trial = 0; trial < (quick ? 40 : 200); ++trial) {
     indices extent{};
     std::size_t room = trial % 4 == 0 ? most_elements : 3000;
     for (std::size_t& e : extent) {

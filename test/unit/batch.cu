@@ -20,7 +20,7 @@ struct arrays {
 
   std::size_t lay_out(rng& random, std::size_t count) {
     while (starts.size() <= count) {
-      starts.push_back(starts.back() + (starts.size() % 100 == 2 ? (emulated ? 30011 : 3000017)
+      starts.push_back(starts.back() + (starts.size() % 100 == 2 ? (quick ? 30011 : 3000017)
                                                                  : pick_size(random, 600)));
     }
     return starts.back();
@@ -60,7 +60,7 @@ TEST_CASE("each array of a batch gets its own result", "[batch]") {
   arrays(random, 0).check(op::sum{});
   arrays(random, 530).check(op::sum{});  // more than one launch holds
 
-  const arrays some(random, emulated ? 12 : 300);
+  const arrays some(random, quick ? 12 : 300);
   some.check(ordered_print{});
   some.check(op::argmax{});
   const host_array<float> exact = some.reduce(op::exact_sum{});

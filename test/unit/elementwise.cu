@@ -44,16 +44,16 @@ TEMPLATE_TEST_CASE("add is right at every offset, and writes nothing else", "[el
                    std::uint8_t, __half, __nv_bfloat16, std::int32_t, float, std::int64_t) {
   using T = TestType;
   rng random(11);
-  for (std::size_t trial = 0; trial < (emulated ? 64 : 4096); ++trial) {
+  for (std::size_t trial = 0; trial < (quick ? 64 : 4096); ++trial) {
     const std::size_t size = trial % 61 == 0 ? pick(random, 20000, 40000) : pick_size(random, 1000);
     const host_array<T> a = random_values<T>(random, size);
     const host_array<T> b = random_values<T>(random, size);
     host_array<T> sums(size);
     for (std::size_t i = 0; i < size; ++i) sums[i] = added(a[i], b[i]);
     const on_device<T> da(a, trial % 16);
-    const on_device<T> db(b, emulated ? pick(random, 0, 15) : trial / 16 % 16);
+    const on_device<T> db(b, quick ? pick(random, 0, 15) : trial / 16 % 16);
     INFO("size " << size << ", trial " << trial);
-    REQUIRE(writes_exactly(sums, emulated ? pick(random, 0, 15) : trial / 256,
+    REQUIRE(writes_exactly(sums, quick ? pick(random, 0, 15) : trial / 256,
                            [&](gpu::span<T> out) { gpu::add(da, db, out); }));
 
     const on_device<T>& in_place = trial % 2 == 0 ? da : db;

@@ -11,10 +11,8 @@ TEMPLATE_TEST_CASE("exact operators round the true value once", "[exact_oracle]"
   using F = gpu::result_t<T, op::exact_sum>;
   rng random(8);
   for (const std::size_t spread : {0U, 10U, 22U, 60U, 5000U}) {
-    for (int trial = 0; trial < (emulated ? 3 : 20); ++trial) {
-      const std::size_t size = 4 + (trial > 0  ? pick_size(random, 1000)
-                                    : emulated ? 17000
-                                               : 1500000);
+    for (int trial = 0; trial < (quick ? 3 : 20); ++trial) {
+      const std::size_t size = 4 + (trial > 0 ? pick_size(random, 1000) : quick ? 17000 : 1500000);
       INFO("spread " << spread << ", size " << size);
       const host_array<T> xs = spread_values<T>(random, size, spread);
       const host_array<T> ys = spread_values<T>(random, size, std::min<std::size_t>(spread, 30));
@@ -26,7 +24,7 @@ TEMPLATE_TEST_CASE("exact operators round the true value once", "[exact_oracle]"
       }
       const on_device<T> in(xs, pick(random, 0, 7));
       check_both_paths(in, op::exact_sum{}, sum.rounded<F>());
-      if (emulated && size > 5000 && spread != 10) continue;  // shuffling such states is slow there
+      if (quick && size > 5000 && spread != 10) continue;  // shuffling such states is slow
       const on_device<T> other(ys);
       check_both_paths(gpu::zip(in, other), op::exact_dot{}, dot.rounded<F>());
     }

@@ -18,14 +18,14 @@ using wide = record<std::uint64_t, 8>;  // few elements fill many pieces
 TEST_CASE("a pool merges its pieces in order, wherever the input lies", "[multi_stream]") {
   rng random(13);
   gpu::stream_pool pool(3);
-  for (const std::size_t size : {0U, 1U, 5000U, emulated ? 140001U : 3000001U}) {
+  for (const std::size_t size : {0U, 1U, 5000U, quick ? 140001U : 3000001U}) {
     INFO("size " << size);
     const host_array<wide> xs = random_values<wide>(random, size);
     const print expected = unordered_print{}.of(xs);
     CHECK(gpu::reduce(xs, unordered_print{}, pool) == expected);
     CHECK(gpu::reduce(on_device<wide>(xs), unordered_print{}, pool) == expected);
     CHECK(gpu::reduce(gpu::pinned_buffer<wide>(xs), unordered_print{}, pool) == expected);
-    const span<const wide> fewer = xs.view(0, emulated ? size / 10 : size);
+    const span<const wide> fewer = xs.view(0, quick ? size / 10 : size);
     CHECK(gpu::reduce(fewer, ordered_print{}, pool) == ordered_print{}.of(fewer));
   }
 }

@@ -137,7 +137,7 @@ TEST_CASE("threads get their own sums, on one stream and on many", "[runtime]") 
         const on_device<int> xs = filled(t);
         const gpu::stream own;
         int wrong = 0;
-        for (int k = 0; k < (emulated ? 3 : 300); ++k) {
+        for (int k = 0; k < (quick ? 3 : 300); ++k) {
           wrong += gpu::reduce(xs, share ? common : own) == t * std::int64_t{large} ? 0 : 1;
         }
         return wrong;

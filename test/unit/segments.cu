@@ -28,10 +28,10 @@ std::vector<std::size_t> random_lengths(rng& random, std::size_t total) {
 TEMPLATE_TEST_CASE("segments of any lengths keep their order and indices", "[segments]",
                    std::uint32_t, std::uint8_t, affine) {
   rng random(16);
-  for (int trial = 0; trial < (emulated ? 10 : 60); ++trial) {
+  for (int trial = 0; trial < (quick ? 10 : 60); ++trial) {
     INFO("trial " << trial);
     const std::size_t total = trial % 2 == 0 ? 2 + pick_size(random, 5000)
-                              : emulated     ? 60000
+                              : quick        ? 60000
                                              : 4000000;
     const segmented<TestType, std::conditional_t<sizeof(TestType) == 4, int, std::uint64_t>> data(
         random, random_lengths(random, total));
@@ -42,9 +42,9 @@ TEMPLATE_TEST_CASE("segments of any lengths keep their order and indices", "[seg
 
 TEST_CASE("one giant among many small and empty segments", "[segments]") {
   rng random(17);
-  std::vector<std::size_t> lengths(emulated ? 3000 : 1 << 21);
+  std::vector<std::size_t> lengths(quick ? 3000 : 1 << 21);
   for (std::size_t s = 0; s < lengths.size(); s += 2) lengths[s] = 8;
-  lengths[lengths.size() / 3] = emulated ? 100000 : 1 << 23;
+  lengths[lengths.size() / 3] = quick ? 100000 : 1 << 23;
   const segmented<float, int> data(random, lengths);
   data.check(op::sum{});
   data.check(op::argmax{});

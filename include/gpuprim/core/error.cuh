@@ -28,11 +28,8 @@ namespace detail {
 inline error_handler installed_error_handler = nullptr;
 
 // Reports "<call>: <printf-style text>".
-#if defined(__GNUC__)
-__attribute__((format(printf, 3, 4), cold))
-#endif
-[[noreturn]] inline void
-fail(cudaError_t code, const char* call, const char* format, ...) {
+[[noreturn]] GPUPRIM_PRINTF_LIKE(3) inline void fail(cudaError_t code, const char* call,
+                                                     const char* format, ...) {
   char text[384];
   std::va_list arguments;
   va_start(arguments, format);

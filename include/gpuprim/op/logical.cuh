@@ -35,7 +35,7 @@ struct logical : orderless {
   GPUPRIM_DEVICE bool finish(state s) const { return s != 0; }
   GPUPRIM_DEVICE state merge_warp(state s) const {
     const unsigned votes = ballot(all_lanes, s != 0);
-    return All ? state{votes == all_lanes} : votes;
+    return All ? static_cast<state>(votes == all_lanes) : votes;
   }
 };
 

@@ -48,9 +48,11 @@
                GPUPRIM_STREAM_MODE, _, GPUPRIM_ARCHITECTURES)
 
 #if defined(__GNUC__)
-#define GPUPRIM_HIDDEN __attribute__((visibility("hidden")))
+#define GPUPRIM_HIDDEN [[gnu::visibility("hidden")]]
+#define GPUPRIM_PRINTF_LIKE(position) __attribute__((format(printf, position, (position) + 1)))
 #else
 #define GPUPRIM_HIDDEN
+#define GPUPRIM_PRINTF_LIKE(position)
 #endif
 
 // The linker merges inline functions and their statics across files and shared libraries, even
