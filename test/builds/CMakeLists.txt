@@ -32,9 +32,11 @@ add_smoke_test(per_thread --default-stream=per-thread -Xcompiler=-fno-exceptions
 add_smoke_test(hostile_macros -DHOSTILE_MACROS -D__CUDA_NO_HALF_OPERATORS__ -D__CUDA_NO_HALF2_OPERATORS__
                -D__CUDA_NO_HALF_CONVERSIONS__ -D__CUDA_NO_BFLOAT16_CONVERSIONS__)
 
-gpuprim_add_program(containers containers.cu)
-set_property(TARGET containers PROPERTY CUDA_STANDARD) # CMake 3.25 does not know 20 for nvcc
+# By hand, since CMake 3.25 knows no C++20 for nvcc.
+add_executable(containers containers.cu)
+set_property(TARGET containers PROPERTY CUDA_STANDARD)
 target_compile_options(containers PRIVATE -std=c++20)
+target_include_directories(containers PRIVATE ${PROJECT_SOURCE_DIR}/include)
 gpuprim_add_test(builds.containers_in_cpp20 containers)
 
 # ---- Shared libraries that each embed the headers

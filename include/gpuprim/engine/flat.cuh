@@ -57,7 +57,7 @@ inline launch_shape plan_flat(std::int64_t size, work_traits work, device_shape 
   if (device.resident_threads > most_threads) {
     // Two blocks to a multiprocessor cover each other's ends, so several waves can even out the
     // speeds.
-    const std::int64_t in_a_slot = runtime::scratch_pool::smallest_slot / 8 * 7 / work.state_bytes;
+    const std::int64_t in_a_slot = work.most_partials(runtime::scratch_pool::smallest_slot);
     const std::int64_t waves =
         lesser(in_a_slot, lesser(batches / (2 * most_threads), 8 * most_blocks));
     if (waves >= 4 * most_blocks) most_blocks = waves;

@@ -22,9 +22,9 @@ struct work_traits {
   bool uses_index;
   int least_threads;  // that a block among others should have
 
-  // The most partial states that a plan may ask for.
-  std::int64_t most_partials() const {
-    return greater(static_cast<std::int64_t>(workspace::default_bytes / 8 * 7) / state_bytes, 1);
+  // The most partial states that fit in so much scratch.
+  std::int64_t most_partials(std::size_t scratch = workspace::default_bytes) const {
+    return greater(static_cast<std::int64_t>(scratch / 8 * 7) / state_bytes, 1);
   }
 
   std::size_t scratch_bytes(std::int64_t counters, std::int64_t partials) const {
