@@ -41,8 +41,8 @@ std::vector<result_t<detail::listed_element_t<List>, Op>> reduce_each(const List
   auto* results = reinterpret_cast<result*>(memory.words);
 
   engine::pool_call call("gpu::reduce_each", pool);
-  std::vector<bool> staged;
-  for (auto& in : inputs) staged.push_back(call.admit(in, {"spans", staged.size()}));
+  std::vector<bool> staged(inputs.size());
+  for (std::size_t k = 0; k < inputs.size(); ++k) staged[k] = call.admit(inputs[k], {"spans", k});
   for (std::size_t k = 0; k < inputs.size(); ++k) {
     if (staged[k]) {
       results[k] = call.reduce(inputs[k], true, reducer);

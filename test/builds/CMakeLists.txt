@@ -35,6 +35,7 @@ add_smoke_test(hostile_macros -DHOSTILE_MACROS -D__CUDA_NO_HALF_OPERATORS__ -D__
 # By hand, since CMake 3.25 knows no C++20 for nvcc.
 add_executable(containers containers.cu)
 set_property(TARGET containers PROPERTY CUDA_STANDARD)
+set_property(TARGET containers PROPERTY CXX_STANDARD)
 target_compile_options(containers PRIVATE -std=c++20)
 target_include_directories(containers PRIVATE ${PROJECT_SOURCE_DIR}/include)
 gpuprim_add_test(builds.containers_in_cpp20 containers)

@@ -60,6 +60,7 @@ cudaError_t answer(T* where, const Value& value) {
 // The driver, with its one context on device 0.
 int context_id(void*, unsigned long long* id) { return answer(id, 1U); }
 int stream_context(cudaStream_t, void** context) { return answer(context, nullptr); }
+int current_context(void** context) { return answer(context, nullptr); }
 int push_context(void*) { return 0; }
 int pop_context(void**) { return 0; }
 int context_device(int* device) { return answer(device, 0); }
@@ -96,6 +97,7 @@ cudaError_t find_in_driver(std::string_view symbol, void** function) {
       {"cuStreamIsCapturing", reinterpret_cast<void*>(capture_status)},
       {"cuPointerGetAttributes", reinterpret_cast<void*>(pointer_attributes)},
       {"cuLaunchKernelEx", reinterpret_cast<void*>(launch_kernel)},
+      {"cuCtxGetCurrent", reinterpret_cast<void*>(current_context)},
       {"cuCtxGetDevice", reinterpret_cast<void*>(context_device)}};
   return answer(function, driver.at(symbol));
 }

@@ -45,6 +45,22 @@ struct fingerprint {
 using ordered_print = fingerprint<true>;
 using unordered_print = fingerprint<false>;
 
+// A state of a kilobyte.
+struct byte_histogram {
+  struct counts {
+    int of[256];
+  };
+  static constexpr bool commutative = true;
+
+  __device__ counts identity() const { return {}; }
+  __device__ void absorb(counts& s, std::uint8_t x, std::int64_t) const { ++s.of[x]; }
+  __device__ counts merge(counts left, const counts& right) const {
+    for (int k = 0; k < 256; ++k) left.of[k] += right.of[k];
+    return left;
+  }
+  __device__ counts finish(const counts& s) const { return s; }
+};
+
 // x -> scale * x + shift
 struct affine {
   std::uint32_t scale;

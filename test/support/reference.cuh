@@ -83,7 +83,7 @@ bool is_extreme(span<const T> xs, long double sign, T got) {
     if constexpr (std::is_integral_v<T>) {
       return got == (sign > 0 ? std::numeric_limits<T>::lowest() : std::numeric_limits<T>::max());
     } else {
-      return widen(got) == -sign * inf;
+      return widen(got) == -sign * std::numeric_limits<long double>::infinity();
     }
   }
   const T expected = xs[static_cast<std::size_t>(winner(xs, sign))];
@@ -162,6 +162,11 @@ bool agrees(gpu::op::logsumexp, span<const T> xs, Real got) {
 template <bool Ordered, class T>
 bool agrees(fingerprint<Ordered> which, span<const T> xs, print got) {
   return got == which.of(xs);
+}
+
+inline bool agrees(byte_histogram, span<const std::uint8_t> xs, byte_histogram::counts got) {
+  for (const std::uint8_t x : xs) --got.of[x];
+  return same_bits(got, byte_histogram::counts{});
 }
 
 // Lengths on both sides of every boundary in the engine, and some drawn at random.

@@ -116,6 +116,14 @@ TEST_CASE("rows and columns of any width", "[axes]") {
   }
 }
 
+TEST_CASE("very many short rows and columns", "[axes]") {
+  rng random(31);
+  for (const std::size_t length : {2U, 5U, 9U}) {
+    strided_array<std::uint32_t>(random, {1, 1, 13001, length}, true).check({3}, ordered_print{});
+    strided_array<std::uint32_t>(random, {1, 1, length, 13001}, true).check({2}, ordered_print{});
+  }
+}
+
 TEST_CASE("per-channel statistics in NCHW and NHWC", "[axes]") {
   rng random(21);
   strided_array<__nv_bfloat16>(random, {6, 5, 28, 28}, true).check({0, 2, 3}, op::moments{});

@@ -103,6 +103,13 @@ TEST_CASE("fold keeps the order and sees no padding", "[composition]") {
   CHECK(to_host(flag)[0] == 0);
 }
 
+TEST_CASE("a state may be far larger than the registers", "[composition]") {
+  rng random(28);
+  const auto xs = random_values<std::uint8_t>(random, 70000);
+  CHECK(agrees(byte_histogram{}, xs.view(),
+               gpu::reduce(on_device<std::uint8_t>(xs), byte_histogram{})));
+}
+
 TEST_CASE("map, filter and fuse nest", "[composition]") {
   host_array<int> xs(30001);
   std::int64_t even_squares = 0;

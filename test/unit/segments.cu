@@ -51,6 +51,22 @@ TEST_CASE("one giant among many small and empty segments", "[segments]") {
   data.check(op::moments{});
 }
 
+TEST_CASE("segments take a large state", "[segments]") {
+  rng random(29);
+  segmented<std::uint8_t, int>(random, {3, 0, 40000, 47, 48, 0, 0, 9, 500}).check(byte_histogram{});
+}
+
+TEST_CASE("runs of empty segments, and no elements at all", "[segments]") {
+  rng random(30);
+  std::vector<std::size_t> lengths(9000);
+  segmented<std::uint32_t, int>(random, lengths).check(ordered_print{});
+  for (std::size_t s = 0; s < lengths.size(); s += 700) lengths[s] = 5;
+  segmented<std::uint32_t, int>(random, lengths).check(ordered_print{});
+  gpu::device_buffer<float> out(2);
+  gpu::reduce_segments(gpu::span<const float>{}, on_device<int>{0, 0, 0}, out);
+  CHECK(out.to_host() == std::vector<float>{0, 0});
+}
+
 TEST_CASE("segments take exact operators, zips, generators and sinks", "[segments]") {
   const on_device<int> offsets{1, 4, 4, 6};
   const on_device<double> xs{9, 1e300, 1, -1e300, 2, 3};

@@ -3,14 +3,17 @@
 // rakes them in and shuffles.
 #pragma once
 
-#include <gpuprim/core/operator.cuh>
-#include <gpuprim/core/thread.cuh>
+#include <gpuprim/collective/warp.cuh>
+#include <gpuprim/core/numbers.cuh>
 
 namespace gpu::detail {
 
 template <class R>
 inline constexpr bool can_rake = is_commutative<R> &&
                                  (sizeof(identity_t<R>) == 4 || sizeof(identity_t<R>) == 8);
+
+template <class R>
+inline constexpr bool merges_in_hardware = compiles<merge_warp_t, R>&& is_integer<identity_t<R>>;
 
 template <class State, class Result>
 struct rake_memory {
@@ -33,27 +36,29 @@ GPUPRIM_DEVICE finish_t<R> block_rake(const R& reducer, State state, team block)
       return reducer.merge(left, right);
     };
     const auto round = [&](int k) {
-      if (block.rank * per_load >= block.size - k * per_round) return reducer.identity();
-      const uint4 load = reinterpret_cast<const uint4*>(&memory.states)[k * warp_size + block.rank];
-      const auto states = from_bytes_of<batch<State, per_load>>(load);
+      auto states = batch_of<State, per_load>([&](int) { return reducer.identity(); });
+      if (block.rank * per_load < block.size - k * per_round)
+        states = from_bytes_of<decltype(states)>(
+            reinterpret_cast<const uint4*>(&memory.states)[k * warp_size + block.rank]);
       return tree<per_load>([&](int s) { return states[s]; }, merge);
     };
     constexpr int first_rounds = 256 / per_round;
-    // A lone thread cannot have padded its load.
-    if (block.size > 1) state = tree<first_rounds>(round, merge);
+    const State raked = tree<first_rounds>(round, merge);
+    state = block.size > 1 ? raked : state;  // a lone thread cannot have padded its load
     // A few loads at a time, to spare the caller's registers.
     GPUPRIM_NO_UNROLL
     for (int k = first_rounds; k * per_round < block.size; k += 3) {
       state = merge(state, tree<3>([&](int more) { return round(k + more); }, merge));
     }
 
-    GPUPRIM_UNROLL
-    for (int distance = warp_size / 2; distance > 0; distance /= 2) {
-      bool found = false;
-      const State right = shuffle_words(state, [&](std::uint32_t word) {
-        return shuffle_word_down_to(lesser(block.size, warp_size) - 1, word, distance, found);
-      });
-      if (found) state = merge(state, right);
+    if (merges_in_hardware<R> && block.size >= warp_size) {
+      state = merge_lanes(reducer, state, {block.rank, warp_size}, all_lanes);
+    } else {
+      GPUPRIM_UNROLL
+      for (int distance = warp_size / 2; distance > 0; distance /= 2) {
+        const State right = shuffle_down(all_lanes, state, distance);
+        if (block.rank + distance < block.size) state = merge(state, right);
+      }
     }
     if (block.rank == 0) memory.result[0] = reducer.finish(state);
   }

@@ -46,6 +46,12 @@ inline error_handler installed_error_handler = nullptr;
 #endif
 }
 
+[[noreturn]] GPUPRIM_RARE inline void fail_in_cuda(cudaError_t status, const char* call) {
+  cudaGetLastError();  // It is reported here, so the program's next check must not find it again.
+  fail(status, call, "CUDA failed with %s (%s)", cudaGetErrorName(status),
+       cudaGetErrorString(status));
+}
+
 }  // namespace detail
 
 // In a build without exceptions, `handler` gets each error; the program aborts if it returns.
@@ -58,10 +64,7 @@ inline error_handler set_error_handler(error_handler handler) noexcept {
 
 // Turns a failed CUDA call into a gpu::error whose text starts with `call`.
 inline void throw_on_error(cudaError_t status, const char* call) {
-  if (status == cudaSuccess) return;
-  cudaGetLastError();  // It is reported here, so the program's next check must not find it again.
-  detail::fail(status, call, "CUDA failed with %s (%s)", cudaGetErrorName(status),
-               cudaGetErrorString(status));
+  if (status != cudaSuccess) detail::fail_in_cuda(status, call);
 }
 
 }  // namespace gpu

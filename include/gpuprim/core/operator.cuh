@@ -125,6 +125,12 @@ inline constexpr bool has_coherent_loads = false;
 template <class R>
 inline constexpr bool has_coherent_loads<R, std::enable_if_t<R::coherent_loads>> = true;
 
+// Whether a batch and the state fit in 32 registers, which doubles the threads that a GPU holds.
+template <class R, class = void>
+inline constexpr bool is_lean = false;
+template <class R>
+inline constexpr bool is_lean<R, std::enable_if_t<R::lean && R::coherent_loads>> = true;
+
 // ---- Optional hooks
 
 template <class R, class State, class Batch, class Indices>

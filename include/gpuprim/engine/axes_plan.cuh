@@ -149,6 +149,9 @@ inline columns_plan plan_columns(const axes_layout& layout, int width, work_trai
   const int line = lesser(divide_up(128, width * work.element_bytes), warp_size * 2);
   std::int64_t across = line;
   while (across < block_threads && across * across * width <= 8 * plan.packs) across *= 2;
+  // With just over a wave of tiles, the few left over would run alone, so they had better be short.
+  const std::int64_t wave = std::int64_t{device.resident_blocks()} * block_threads;
+  if (plan.packs > wave && plan.packs < wave + wave / 7) across = block_threads / 2;
   if (inner.extent < lesser(2 * across, block_threads)) across = inner.extent;
   if (rows.stride < inner.stride) across = 1;  // the rows lie closer together than the columns
   const std::int64_t down = clamped(block_threads / greater(across, 1), 1, row_batches);

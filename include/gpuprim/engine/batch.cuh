@@ -73,7 +73,6 @@ __global__ void GPUPRIM_LAUNCH_BOUNDS(detail::block_threads, detail::blocks_per_
     reduce_batch_kernel(const GPUPRIM_GRID_CONSTANT Table table, const R reducer, const Output out,
                         const std::int64_t first_result, const workspace_ref scratch) {
   using namespace detail;
-  wait_for_previous_kernel();
   const int job = table.job_of(linear_grid().rank);
   const auto in = table.entry[job];
   reduce_job(in, reducer,

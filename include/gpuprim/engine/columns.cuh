@@ -118,8 +118,6 @@ __global__ void GPUPRIM_LAUNCH_BOUNDS(detail::block_threads, detail::blocks_per_
                    const GPUPRIM_GRID_CONSTANT detail::columns_plan plan,
                    const workspace_ref scratch) {
   using namespace detail;
-  wait_for_previous_kernel();
-  if (plan.leaves_room) let_next_kernel_start();
   const side_by_side<R, Width> columns{reducer};
   const team block = linear_block();
   const team down{block.rank / plan.across, plan.down};
@@ -131,6 +129,9 @@ __global__ void GPUPRIM_LAUNCH_BOUNDS(detail::block_threads, detail::blocks_per_
   const std::int64_t mine = std::int64_t{tile} * plan.across + across;
   const bool active = mine < plan.packs && down.rank < down.size;
   const place column = plan.layout.kept.locate(active ? mine : 0);
+
+  wait_for_previous_kernel();
+  if (plan.leaves_room) let_next_kernel_start();
 
   auto states = columns.identity();
   if (active)

@@ -12,21 +12,27 @@ namespace detail {
 template <class Input, class R, class State>
 GPUPRIM_DEVICE void absorb_share(const Input& in, const R& reducer, State& state, team blocks) {
   const team block = linear_block();
+  // As late as possible, so that the set-up too overlaps the previous kernel.
+  const auto wait = [&] {
+    wait_for_previous_kernel();
+    let_next_kernel_start();
+  };
   if constexpr (is_commutative<R>) {
-    absorb_interleaved<reuse::none>(in, reducer, state, 0, in.size, {block, blocks}, {});
+    absorb_interleaved<reuse::none>(in, reducer, state, 0, in.size, {block, blocks}, {}, wait);
   } else {
     // Each warp takes one stretch, so that merging the threads in order keeps the elements' order.
     const team grid{blocks.rank * block.size + block.rank, blocks.size * block.size};
     const std::int64_t stretch =
         round_up(divide_up(in.size, warp_of(grid.size)), warp_size * batch_size<reader<Input>>);
     const std::int64_t begin = lesser(warp_of(grid.rank) * stretch, in.size);
+    wait();
     absorb_range(in, reducer, state, begin, lesser(begin + stretch, in.size),
                  {lane_of(block.rank), warp_size}, {});
   }
-  let_next_kernel_start();
 }
 
-// All the job's blocks call this. One thread of one of them calls done(state).
+// All the job's blocks call this, and it waits for the previous kernel. One thread of one of them
+// calls done(state).
 template <class Input, class R, class Done>
 GPUPRIM_DEVICE void reduce_job(const Input& in, const R& reducer, const meeting<identity_t<R>>& job,
                                const Done& done) {
@@ -51,8 +57,9 @@ inline launch_shape plan_flat(std::int64_t size, work_traits work, device_shape 
     return {1, round_up(greater(static_cast<int>(batches), work.least_threads / 4), warp_size)};
   }
   // Otherwise: small blocks until every multiprocessor has one, then larger ones that fill the GPU.
-  const int threads = power_of_two_above(static_cast<int>(
-      clamped(divide_up(batches, device.multiprocessors), work.least_threads, most_threads)));
+  const int least = greater(work.least_threads, batches <= warp_size * 128 ? 128 : block_threads);
+  const int threads = power_of_two_above(
+      static_cast<int>(clamped(divide_up(batches, device.multiprocessors), least, most_threads)));
   std::int64_t most_blocks = lesser(work.most_partials(), device.resident_blocks(most_threads));
   if (device.resident_threads > most_threads) {
     // Two blocks to a multiprocessor cover each other's ends, so several waves can even out the
@@ -64,6 +71,12 @@ inline launch_shape plan_flat(std::int64_t size, work_traits work, device_shape 
   }
   return {lesser(divide_up(batches, threads), most_blocks), threads};
 }
+
+// Blocks of 1024 threads that a multiprocessor should hold. A zip needs too many registers for two.
+template <class Input, class R>
+inline constexpr int full_blocks = 1;
+template <class T, class R>
+inline constexpr int full_blocks<span_input<T>, R> = is_lean<R> ? GPUPRIM_MOST_FULL_BLOCKS : 1;
 
 // A launch is quicker with one parameter than with several.
 template <class Input, class R, class Output>
@@ -87,16 +100,13 @@ inline namespace GPUPRIM_PER_BUILD {
 namespace engine {
 
 template <class Input, class R, class Output>
-__global__ void GPUPRIM_LAUNCH_BOUNDS(detail::most_threads, 1)
+__global__ void GPUPRIM_LAUNCH_BOUNDS(detail::most_threads, (detail::full_blocks<Input, R>))
     flat_kernel(const detail::flat_task<Input, R, Output> task) {
   using namespace detail;
   const team block = linear_block();
   const team blocks = linear_grid();
   if (is_commutative<R> && blocks.rank < task.prefetched_tiles)
     prefetch_tile<reader<Input>>(task.in, blocks.rank, block);
-  wait_for_previous_kernel();
-  if (block.size < most_threads || blocks.size == 1)
-    let_next_kernel_start();  // there is room for it
   reduce_job(task.in, task.reducer, meeting_in<identity_t<R>>(task.scratch, blocks),
              [&](const identity_t<R>& total) {
                task.out.put(0, task.reducer.finish(total));

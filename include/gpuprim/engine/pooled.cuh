@@ -17,9 +17,7 @@ class pool_call {
   pool_call(const char* name, stream_pool& pool)
       : name_(name), pool_(pool.resources()), lock_(pool_.mutex) {
     runtime::call(name, pool_.after).require_not_capturing();
-    if (runtime::current_device(name) != pool_.device) {
-      runtime::require_stream_on(runtime::current_device(name), pool_.streams[0], name);
-    }
+    runtime::require_stream_on(runtime::current_device(name), pool_.streams[0], name);
     throw_on_error(cudaEventRecord(pool_.start.get(), pool_.after), name);
   }
   pool_call(const pool_call&) = delete;
@@ -129,8 +127,8 @@ class pool_call {
   // Host threads copy the pieces into pinned buffers, and the kernels read them there.
   template <class Part, class ReducePiece>
   void stage(std::int64_t pieces, const Part& part, const ReducePiece& reduce_piece) {
-    const std::size_t cores =
-        detail::clamped<std::size_t>(std::thread::hardware_concurrency(), 2, pool_.most_lanes);
+    const std::size_t cores = detail::clamped<std::size_t>(std::thread::hardware_concurrency(), 2,
+                                                           detail::pool_resources::most_lanes);
     const std::size_t workers =
         detail::lesser(cores, static_cast<std::size_t>(detail::divide_up(pieces, 4)));
     while (pool_.lanes.size() < workers) pool_.lanes.emplace_back();
@@ -145,7 +143,8 @@ class pool_call {
       lane.turn ^= 1U;
       throw_on_error(cudaEventSynchronize(lane.read[lane.turn].get()), name_);
       const runtime::call call(name_, pool_.streams[worker % pool_.streams.size()]);
-      reduce_piece(call, copied(part(k), &lane.memory[lane.turn * lane.buffer_bytes]), k);
+      reduce_piece(
+          call, copied(part(k), &lane.memory[lane.turn * detail::staging_lane::buffer_bytes]), k);
       throw_on_error(cudaEventRecord(lane.read[lane.turn].get(), call.stream()), name_);
     });
   }

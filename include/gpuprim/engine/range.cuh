@@ -46,11 +46,15 @@ GPUPRIM_DEVICE void absorb_packs(const Input& in, const R& reducer, State& state
   }
 }
 
-// For a commutative reducer, or a single thread.
-template <reuse Reuse = reuse::possible, class Input, class R, class State>
+struct no_wait {
+  GPUPRIM_DEVICE void operator()() const {}
+};
+
+// For a commutative reducer, or a single thread. It calls wait() just before its first load.
+template <reuse Reuse = reuse::possible, class Input, class R, class State, class Wait = no_wait>
 GPUPRIM_DEVICE void absorb_interleaved(const Input& in, const R& reducer, State& state,
                                        std::int64_t begin, std::int64_t end, tiling tiles,
-                                       index_map index_of) {
+                                       index_map index_of, const Wait& wait = {}) {
   using read = reader<Input>;
   const team threads{tiles.groups.rank * tiles.threads.size + tiles.threads.rank,
                      tiles.groups.size * tiles.threads.size};
@@ -62,6 +66,7 @@ GPUPRIM_DEVICE void absorb_interleaved(const Input& in, const R& reducer, State&
     for (std::int64_t i = from; i < to; ++i) absorb_one(reducer, state, in.at(i), index_of(i));
   };
 
+  wait();
   if constexpr (is_commutative<R>) {
     // The first loose element loads alongside the packs, or a small input would wait twice.
     const auto loose = static_cast<int>(range.loose_count());

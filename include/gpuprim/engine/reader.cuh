@@ -15,7 +15,6 @@ namespace gpu::detail {
 //   margin(in, i)     elements to stay away from the input's ends, if packs start at i
 //   load(in, i)       the pack that starts at i
 //   prefetch(in, ...) a warp starts fetching a range into L2
-//   prefetch_run<N>   a thread starts fetching N elements
 // If the kernel also writes packs, `Written` is their type, and they decide where packs start.
 template <class Input, class... Written>
 struct reader;
@@ -33,13 +32,6 @@ GPUPRIM_DEVICE batch<T, Width> load_pack(const T* first) {
   } else {
     return pack<T, Width>::load_shifted(first);
   }
-}
-
-template <int Count, class T>
-GPUPRIM_DEVICE void prefetch_elements(const T* first) {
-  GPUPRIM_UNROLL
-  for (int byte = 0; byte < Count * size_of<T>; byte += 64)
-    prefetch_sector(reinterpret_cast<const char*>(first) + byte);
 }
 
 template <class T, class... Written>
@@ -62,10 +54,6 @@ struct reader<span_input<T>, Written...> {
   GPUPRIM_DEVICE static void prefetch(const input& in, std::int64_t begin, std::int64_t end,
                                       int lane) {
     prefetch_by_warp(in.data + begin, in.data + end, lane);
-  }
-  template <int Count>
-  GPUPRIM_DEVICE static void prefetch_run(const input& in, std::int64_t i) {
-    prefetch_elements<Count>(in.data + i);
   }
 };
 
@@ -96,10 +84,6 @@ struct reader<zip_input<std::index_sequence<Index...>, Ts...>, Written...> {
                                       int lane) {
     (prefetch_by_warp(gpu::get<Index>(in.data) + begin, gpu::get<Index>(in.data) + end, lane), ...);
   }
-  template <int Count>
-  GPUPRIM_DEVICE static void prefetch_run(const input& in, std::int64_t i) {
-    (prefetch_elements<Count>(gpu::get<Index>(in.data) + i), ...);
-  }
 };
 
 // Neighbouring threads take neighbouring elements, so whatever the function loads is coalesced.
@@ -117,8 +101,6 @@ struct reader<generated_input<F>, Written...> {
     return batch_of<value_type, width>([&](int k) { return in.at(i + k); });
   }
   GPUPRIM_DEVICE static void prefetch(const input&, std::int64_t, std::int64_t, int) {}
-  template <int Count>
-  GPUPRIM_DEVICE static void prefetch_run(const input&, std::int64_t) {}
 };
 
 // A thread loads about 64 bytes before it uses any, which keeps enough in flight to fill the bus.

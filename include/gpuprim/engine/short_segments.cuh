@@ -102,8 +102,6 @@ class segment_tiles {
   // gets copies of those, which end up in a state that nobody reads.
   GPUPRIM_DEVICE batch<value_type, per_lane> load(std::int64_t at, int skipped, int left) const {
     const int first = lane_ * per_lane;
-    if (prefetch_ && first + tile + per_lane <= left)
-      read::template prefetch_run<per_lane>(in_, at + first + tile);
     if constexpr (width > 1) {
       const int margin =
           first >= skipped && first + per_lane <= left ? read::margin(in_, at + first) : -1;

@@ -22,6 +22,7 @@ namespace detail {
 
 template <class T, prefer Preference>
 struct extreme : orderless {
+  static constexpr bool lean = true;
   using ranks = ranking<T, Preference>;
   using state = register_t<T>;
 
@@ -36,6 +37,7 @@ struct extreme : orderless {
 
 template <class T>
 struct both_extremes : orderless {
+  static constexpr bool lean = true;
   using low = extreme<T, prefer::smallest>;
   using high = extreme<T, prefer::largest>;
   using state = bounds<register_t<T>>;
@@ -56,6 +58,7 @@ struct both_extremes : orderless {
 
 template <class T, prefer Preference>
 struct indexed_extreme : orderless {
+  static constexpr bool lean = sizeof(T) <= 4;
   static constexpr bool uses_index = true;
   using ranks = ranking<T, Preference>;
   using rank = register_t<T>;

@@ -23,6 +23,7 @@ GPUPRIM_DEVICE std::uint32_t truth_bits(const T& x) {
 // The state is nonzero for true.
 template <class T, bool All>
 struct logical : orderless {
+  static constexpr bool lean = is_real<T>;
   using state = std::uint32_t;
 
   GPUPRIM_DEVICE state identity() const { return All ? 1 : 0; }
@@ -53,6 +54,7 @@ using all_rule = logical_rule<T, true>;
 
 template <class T>
 struct counter : integer_sum<std::int64_t> {
+  static constexpr bool lean = is_real<T>;
   GPUPRIM_DEVICE void absorb(state& count, const T&, std::int64_t) const { ++count; }
 
   template <int N, class Indices>

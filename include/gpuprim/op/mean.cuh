@@ -9,6 +9,7 @@ namespace detail {
 // Sums in 128 bits.
 template <class T>
 struct integer_mean : orderless {
+  static constexpr bool lean = true;
   struct state {
     std::uint64_t low;
     std::int64_t high;

@@ -14,6 +14,7 @@ GPUPRIM_DEVICE Square sum_of_squares(const batch<T, N>& xs) {
 // For every real type but double, whose squares all fit in a double.
 template <class T>
 struct narrow_norm : float_sum<double> {
+  static constexpr bool lean = !is_short_float<T>;
   GPUPRIM_DEVICE void absorb(state& squares, T x, std::int64_t) const {
     squares += convert<double>(x) * convert<double>(x);
   }

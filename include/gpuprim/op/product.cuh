@@ -22,6 +22,7 @@ struct times {
 
 template <class T>
 struct product_reducer : orderless {
+  static constexpr bool lean = is_real<T>;
   // Unsigned, so that passing 64 bits wraps.
   using state = std::conditional_t<is_integer<T>, std::uint64_t, total_t<T>>;
 

@@ -12,6 +12,7 @@ namespace detail {
 // The state is unsigned, so that passing 64 bits wraps.
 template <class T>
 struct integer_sum : orderless {
+  static constexpr bool lean = true;
   using state = std::uint64_t;
 
   GPUPRIM_DEVICE state identity() const { return 0; }
@@ -38,6 +39,7 @@ struct integer_sum : orderless {
 // addition per batch is cheap even on GPUs with little double throughput.
 template <class T, class State = double>
 struct float_sum : orderless {
+  static constexpr bool lean = true;
   using state = State;
 
   GPUPRIM_DEVICE state identity() const { return 0; }

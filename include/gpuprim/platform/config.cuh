@@ -32,6 +32,14 @@
 #define GPUPRIM_NO_UNROLL
 #endif
 
+// How many blocks of 1024 threads a multiprocessor can hold.
+#if defined(__CUDA_ARCH__) && (__CUDA_ARCH__ == 700 || __CUDA_ARCH__ == 800 || \
+                               __CUDA_ARCH__ == 900 || __CUDA_ARCH__ == 1000)
+#define GPUPRIM_MOST_FULL_BLOCKS 2
+#else
+#define GPUPRIM_MOST_FULL_BLOCKS 1
+#endif
+
 #if defined(CUDA_API_PER_THREAD_DEFAULT_STREAM)
 #define GPUPRIM_DEFAULT_STREAM cudaStreamPerThread
 #define GPUPRIM_STREAM_MODE per_thread_stream
@@ -49,9 +57,11 @@
 
 #if defined(__GNUC__)
 #define GPUPRIM_HIDDEN [[gnu::visibility("hidden")]]
+#define GPUPRIM_RARE __attribute__((cold, noinline))  // also spares every user's compile time
 #define GPUPRIM_PRINTF_LIKE(position) __attribute__((format(printf, position, (position) + 1)))
 #else
 #define GPUPRIM_HIDDEN
+#define GPUPRIM_RARE
 #define GPUPRIM_PRINTF_LIKE(position)
 #endif
 

@@ -21,16 +21,6 @@ GPUPRIM_DEVICE std::uint32_t shuffle_word(unsigned mask, std::uint32_t word, int
 GPUPRIM_DEVICE std::uint32_t shuffle_word_down(unsigned mask, std::uint32_t word, int distance) {
   return __shfl_down_sync(mask, word, static_cast<unsigned>(distance));
 }
-// For a warp whose lanes end with `last_lane`. `found` tells whether there is a lane that far on.
-GPUPRIM_DEVICE std::uint32_t shuffle_word_down_to(int last_lane, std::uint32_t word, int distance,
-                                                  bool& found) {
-  int inside;
-  asm volatile("{ .reg .pred p; shfl.sync.down.b32 %0|p, %0, %2, %3, -1; selp.b32 %1, 1, 0, p; }"
-               : "+r"(word), "=r"(inside)
-               : "r"(distance), "r"(last_lane));
-  found = inside != 0;
-  return word;
-}
 GPUPRIM_DEVICE std::uint32_t shuffle_word_xor(unsigned mask, std::uint32_t word, int bits) {
   return __shfl_xor_sync(mask, word, bits);
 }

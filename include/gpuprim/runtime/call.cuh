@@ -93,7 +93,9 @@ class call {
         stream_(stream.get()),
         workspace_(workspace),
         context_(context::current(name)),
-        capturing_(is_capturing()) {}
+        capturing_(is_capturing()) {
+    if (context_.has_other_devices) require_stream_on(context_.device, stream_, name);
+  }
 
   const char* name() const { return name_; }
   cudaStream_t stream() const { return stream_; }

@@ -19,6 +19,7 @@ class context {
   }
 
   const int device;
+  const bool has_other_devices = device_count() > 1;
   const int multiprocessors;
   // Without concurrent access, touching managed memory is fatal until the kernel has ended.
   const bool may_return_early;
@@ -30,9 +31,14 @@ class context {
       : device(current_device(call)),
         multiprocessors(attribute(cudaDevAttrMultiProcessorCount, call)),
         may_return_early(attribute(cudaDevAttrConcurrentManagedAccess, call) != 0),
-        scratch(device),
         id_(id),
         next_(next) {}
+
+  static int device_count() {
+    int count = 0;
+    throw_on_error(cudaGetDeviceCount(&count), "gpuprim");
+    return count;
+  }
 
   int attribute(cudaDeviceAttr which, const char* call) const {
     int value = 0;
@@ -40,7 +46,7 @@ class context {
     return value;
   }
 
-  static context& find_or_create(unsigned long long id, const char* call) {
+  GPUPRIM_RARE static context& find_or_create(unsigned long long id, const char* call) {
     static auto& mutex = *new std::mutex;
     static context* newest = nullptr;
     const std::lock_guard<std::mutex> lock(mutex);

@@ -23,6 +23,7 @@ class driver {
   }
 
   decltype(&cuCtxGetId) context_id;
+  decltype(&cuCtxGetCurrent) current_context;
   decltype(&cuCtxGetDevice) context_device;
   decltype(&cuCtxPushCurrent) push_context;
   decltype(&cuCtxPopCurrent) pop_context;
@@ -33,8 +34,9 @@ class driver {
   decltype(&cuLaunchKernelEx) launch;
 
  private:
-  explicit driver(const char* call) {
+  GPUPRIM_RARE explicit driver(const char* call) {
     find(context_id, "cuCtxGetId", call);
+    find(current_context, "cuCtxGetCurrent", call);
     find(context_device, "cuCtxGetDevice", call);
     find(push_context, "cuCtxPushCurrent", call);
     find(pop_context, "cuCtxPopCurrent", call);
@@ -90,12 +92,15 @@ inline unsigned long long current_context_id(const char* call) {
   return id;
 }
 
-// CUDA 13 may launch on a stream of another device, where this device's scratch would fault.
-inline void require_stream_on(int device, cudaStream_t stream, const char* call) {
+// CUDA 13 may launch on a stream of another device, where this device's memory would fault.
+GPUPRIM_RARE inline void require_stream_on(int device, cudaStream_t stream, const char* call) {
   const driver& cuda = driver::get(call);
   CUcontext context = nullptr;
   int owner = device;
   throw_on_driver_error(cuda.stream_context(stream, &context), call);
+  CUcontext current = nullptr;
+  throw_on_driver_error(cuda.current_context(&current), call);
+  if (context == current) return;
   throw_on_driver_error(cuda.push_context(context), call);
   cuda.context_device(&owner);
   cuda.pop_context(&context);

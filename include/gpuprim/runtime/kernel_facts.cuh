@@ -15,7 +15,7 @@ struct kernel_facts {
   bool can_overlap = false;
   int resident_threads = 0;  // on each multiprocessor
 
-  void measure(const void* kernel, const char* call) {
+  GPUPRIM_RARE void measure(const void* kernel, const char* call) {
     cudaFuncAttributes attributes{};
     int blocks = 0;
     throw_on_error(cudaFuncGetAttributes(&attributes, kernel), call);

@@ -12,7 +12,6 @@
 
 #include <atomic>
 #include <mutex>
-#include <vector>
 
 namespace gpu {
 inline namespace GPUPRIM_PER_BUILD {
@@ -46,14 +45,12 @@ class scratch_pool {
  public:
   static constexpr std::size_t smallest_slot = std::size_t{32} << 10U;
 
-  explicit scratch_pool(int device) : device_(device) {}
-
   // A call that needs no scratch makes the first slots all the same, so that any call is a warm-up.
   void warm_up(const char* call) {
     if (warm_.load(std::memory_order_relaxed)) return;
     const outside_capture relaxed;
     const std::lock_guard<std::mutex> lock(mutex_);
-    if (slabs_.empty()) grow(smallest_slot, call);
+    if (slabs_ == nullptr) grow(smallest_slot, 0, call);
     warm_.store(true, std::memory_order_relaxed);
   }
 
@@ -73,10 +70,10 @@ class scratch_pool {
 
   // Scratch for one captured call, which its graph keeps. A memory node would do that too, but
   // would stop the user from cloning the graph or instantiating it twice.
-  workspace_ref give_to_graph(cudaStream_t stream, std::size_t bytes, const char* call) {
+  GPUPRIM_RARE workspace_ref give_to_graph(cudaStream_t stream, std::size_t bytes,
+                                           const char* call) {
     const outside_capture relaxed;
     const std::lock_guard<std::mutex> lock(mutex_);
-    require_stream_on(device_, stream, call);
     slot& chosen = idle_slot(bytes, call);
     throw_on_error(cudaEventSynchronize(chosen.zeroed), call);
 
@@ -114,87 +111,98 @@ class scratch_pool {
     }
   };
 
-  // Slots of one size, followed by their receipts.
+  // Slots of one size. Slabs last as long as the pool, which is never destroyed.
   struct slab {
-    std::size_t slot_bytes;
-    detail::device_memory::handle memory;
-    pinned_buffer<std::uint32_t> received;
-    detail::owned_event zeroed;
-    std::vector<slot> slots;
+    slot* slots;
+    std::size_t count;
+    std::uint32_t* received;
+    const slab* next;
+
+    std::size_t slot_bytes() const { return slots[0].scratch.bytes; }
+    slot* begin() const { return slots; }
+    slot* end() const { return slots + count; }
   };
 
-  slot& slot_for(cudaStream_t stream, unsigned long long id, std::size_t bytes, const char* call) {
-    for (slab& group : slabs_) {
-      for (slot& own : group.slots) {
+  GPUPRIM_RARE slot& slot_for(cudaStream_t stream, unsigned long long id, std::size_t bytes,
+                              const char* call) {
+    for (const slab* group = slabs_; group != nullptr; group = group->next) {
+      for (slot& own : *group) {
         if (own.serves(id, bytes)) return own;
       }
     }
     const outside_capture relaxed;
-    require_stream_on(device_, stream, call);
     slot& chosen = idle_slot(bytes, call);
-    if (chosen.stream == no_stream)
+    if (chosen.stream == no_stream) {
       throw_on_error(cudaStreamWaitEvent(stream, chosen.zeroed), call);
+    }
     chosen.stream = id;
     return chosen;
   }
 
-  slot& idle_slot(std::size_t bytes, const char* call) {
+  GPUPRIM_RARE slot& idle_slot(std::size_t bytes, const char* call) {
     const std::size_t slot_bytes =
         detail::power_of_two_above(detail::greater(bytes, smallest_slot));
     slot* chosen = nullptr;
     std::size_t idle = 0;
     std::size_t total = 0;
-    for (slab& group : slabs_) {
-      if (group.slot_bytes != slot_bytes) continue;
-      total += group.slots.size();
-      for (slot& candidate : group.slots) {
+    for (const slab* group = slabs_; group != nullptr; group = group->next) {
+      if (group->slot_bytes() != slot_bytes) continue;
+      total += group->count;
+      for (slot& candidate : *group) {
         if (!candidate.is_free() || *candidate.received != candidate.due) continue;
         ++idle;
         if (chosen == nullptr || candidate.stream == no_stream) chosen = &candidate;
       }
     }
     if (idle <= total / 4) request_receipts(slot_bytes, call);
-    return chosen != nullptr ? *chosen : grow(slot_bytes, call, total * slot_bytes);
+    return chosen != nullptr ? *chosen : grow(slot_bytes, total * slot_bytes, call);
   }
 
   void request_receipts(std::size_t slot_bytes, const char* call) {
-    for (slab& group : slabs_) {
-      if (group.slot_bytes != slot_bytes) continue;
-      const span<const std::uint32_t> receipts{group.slots[0].scratch.receipts, group.slots.size()};
-      throw_on_error(cudaMemcpyAsync(group.received.data(), receipts.data(), receipts.size_bytes(),
-                                     cudaMemcpyDeviceToHost, background_),
+    for (const slab* group = slabs_; group != nullptr; group = group->next) {
+      if (group->slot_bytes() != slot_bytes) continue;
+      throw_on_error(cudaMemcpyAsync(group->received, group->slots[0].scratch.receipts,
+                                     group->count * sizeof(std::uint32_t), cudaMemcpyDeviceToHost,
+                                     background_),
                      call);
     }
   }
 
   // Nothing here waits for the GPU, which may be busy for a long time.
-  slot& grow(std::size_t slot_bytes, const char* call, std::size_t bytes_so_far = 0) {
+  GPUPRIM_RARE slot& grow(std::size_t slot_bytes, std::size_t bytes_so_far, const char* call) {
     const std::size_t count =
         detail::divide_up(detail::clamped(bytes_so_far, smallest_slab, largest_slab), slot_bytes);
-    const std::size_t bytes = count * (slot_bytes + sizeof(std::uint32_t));
-    detail::device_memory::handle allocation;
-    throw_on_error(cudaMalloc(allocation.receive(), bytes), call);
-    auto* memory = static_cast<unsigned char*>(allocation.get());
-    slab group{slot_bytes, std::move(allocation), pinned_buffer<std::uint32_t>(count),
-               detail::make_event(cudaEventDisableTiming, call), std::vector<slot>(count)};
-    throw_on_error(cudaMemsetAsync(memory, 0, bytes, background_), call);
-    throw_on_error(cudaEventRecord(group.zeroed.get(), background_), call);
-    auto* receipts = reinterpret_cast<std::uint32_t*>(memory + count * slot_bytes);
+    const std::size_t receipt_bytes = count * sizeof(std::uint32_t);
+    detail::device_memory::handle memory;
+    detail::device_memory::handle receipts;
+    detail::pinned_memory::handle received;
+    detail::owned_event zeroed = detail::make_event(cudaEventDisableTiming, call);
+    throw_on_error(cudaMalloc(memory.receive(), count * slot_bytes), call);
+    throw_on_error(cudaMalloc(receipts.receive(), receipt_bytes), call);
+    throw_on_error(detail::pinned_memory::allocate(received.receive(), receipt_bytes), call);
+    throw_on_error(cudaMemsetAsync(memory.get(), 0, count * slot_bytes, background_), call);
+    throw_on_error(cudaMemsetAsync(receipts.get(), 0, receipt_bytes, background_), call);
+    throw_on_error(cudaEventRecord(zeroed.get(), background_), call);
+
+    slabs_ =
+        new slab{new slot[count], count, static_cast<std::uint32_t*>(received.release()), slabs_};
+    auto* first_byte = static_cast<unsigned char*>(memory.release());
+    auto* first_receipt = static_cast<std::uint32_t*>(receipts.release());
+    cudaEvent_t event = zeroed.release();
     for (std::size_t k = 0; k < count; ++k) {
-      group.received[k] = 0;
-      group.slots[k].scratch = {memory + k * slot_bytes, slot_bytes, receipts + k};
-      group.slots[k].received = &group.received[k];
-      group.slots[k].zeroed = group.zeroed.get();
+      slot& fresh = slabs_->slots[k];
+      slabs_->received[k] = 0;
+      fresh.scratch = {first_byte + k * slot_bytes, slot_bytes, first_receipt + k};
+      fresh.received = slabs_->received + k;
+      fresh.zeroed = event;
     }
-    slabs_.push_back(std::move(group));
-    return slabs_.back().slots[0];
+    return slabs_->slots[0];
   }
 
-  int device_;
   gpu::stream background_{cudaStreamNonBlocking};
   std::atomic<bool> warm_{false};
   std::mutex mutex_;
-  std::vector<slab> slabs_;
+  const slab* slabs_ = nullptr;
   slot* recent_[recent_streams] = {};
 };
 

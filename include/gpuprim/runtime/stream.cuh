@@ -23,6 +23,7 @@ class owned {
   }
 
   Handle get() const noexcept { return handle_; }
+  Handle release() noexcept { return std::exchange(handle_, nullptr); }
   Handle* receive() noexcept { return &handle_; }
 
  private:

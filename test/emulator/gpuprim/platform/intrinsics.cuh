@@ -28,11 +28,6 @@ inline std::uint32_t shuffle_word_down(unsigned mask, std::uint32_t word, int di
   const int lane = static_cast<int>(emulator::lane());
   return shuffle_word(mask, word, lane + distance < 32 ? lane + distance : lane);
 }
-inline std::uint32_t shuffle_word_down_to(int last_lane, std::uint32_t word, int distance,
-                                          bool& found) {
-  found = static_cast<int>(emulator::lane()) + distance <= last_lane;
-  return shuffle_word_down(~0U, word, distance);
-}
 inline std::uint32_t shuffle_word_xor(unsigned mask, std::uint32_t word, int bits) {
   return shuffle_word(mask, word, static_cast<int>(emulator::lane()) ^ bits);
 }
