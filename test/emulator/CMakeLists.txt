@@ -1,7 +1,7 @@
 find_package(Boost REQUIRED CONFIG COMPONENTS context)
 
 add_library(gpuprim_emulator STATIC runtime.cpp scheduler.cpp)
-# This folder comes before include/, so its platform/intrinsics.cuh replaces the library's.
+# This folder comes before include/, so its platform headers replace the library's.
 target_include_directories(gpuprim_emulator BEFORE PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 # CUDA 13 keeps libcu++ in include/cccl.
 list(GET CUDAToolkit_INCLUDE_DIRS 0 cuda_include)

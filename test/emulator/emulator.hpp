@@ -48,23 +48,9 @@ cudaError_t launch(const cudaLaunchConfig_t* config, void (*kernel)(Parameters..
 // A kernel's handle leads to a function that runs it on the driver's list of arguments.
 using kernel_runner = std::function<void(void**)>;
 
-template <class... Parameters, std::size_t... Index>
-void call_with(void (*kernel)(Parameters...), void** arguments, std::index_sequence<Index...>) {
-  kernel(*static_cast<Parameters*>(arguments[Index])...);
-}
-
-template <class... Parameters>
-cudaError_t get_kernel(cudaKernel_t* handle, void (*kernel)(Parameters...)) {
-  *handle = reinterpret_cast<cudaKernel_t>(new kernel_runner([kernel](void** arguments) {
-    call_with(kernel, arguments, std::index_sequence_for<Parameters...>{});
-  }));
-  return cudaSuccess;
-}
-
 }  // namespace emulator
 
 #define cudaLaunchKernelEx ::emulator::launch
-#define cudaGetKernel ::emulator::get_kernel
 
 // What the examples' own kernels use.
 // NOLINTBEGIN(bugprone-reserved-identifier)

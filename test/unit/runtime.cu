@@ -1,4 +1,6 @@
 // Refusals, arguments, buffers, workspaces and the scratch pool.
+#define LIBCUDACXX_ENABLE_EXPERIMENTAL_MEMORY_RESOURCE  // CUDA 12.4 hides cuda::stream_ref
+                                                        // otherwise
 #include <gpuprim/reduce.cuh>
 
 #include <cuda/stream_ref>

@@ -1,4 +1,4 @@
-// Every intrinsic and line of PTX that the library uses. The test emulator replaces this one file.
+// Every intrinsic and line of PTX that the library uses. The test emulator replaces this file.
 #pragma once
 
 #include <gpuprim/platform/config.cuh>

@@ -1,6 +1,7 @@
 // What the library remembers about each of its kernels.
 #pragma once
 
+#include <gpuprim/platform/kernel_handle.cuh>
 #include <gpuprim/runtime/context.cuh>
 
 namespace gpu {
@@ -38,7 +39,7 @@ const kernel_facts& facts_of(const context& where, const char* call) {
   const outside_capture relaxed;
   kernel_facts facts{&where, nullptr};
   facts.measure(reinterpret_cast<const void*>(Kernel), call);
-  throw_on_error(cudaGetKernel(&facts.handle, Kernel), call);
+  throw_on_error(detail::find_handle(&facts.handle, Kernel), call);
   auto* added = new kernel_facts(facts);
   while (!newest.compare_exchange_weak(added->next, added)) continue;
   return *added;

@@ -1,0 +1,13 @@
+// The driver's name for a kernel. The test emulator replaces this file.
+#pragma once
+
+#include <cuda_runtime.h>
+
+namespace gpu::detail {
+
+template <class... Parameters>
+cudaError_t find_handle(cudaKernel_t* handle, void (*kernel)(Parameters...)) {
+  return cudaGetKernel(handle, reinterpret_cast<const void*>(kernel));
+}
+
+}  // namespace gpu::detail
