@@ -1,6 +1,7 @@
 // Segments, rows, columns and batches.
 #include <gpuprim/axes.cuh>
 #include <gpuprim/batch.cuh>
+#include <gpuprim/exact.cuh>
 #include <gpuprim/segments.cuh>
 
 #include <memory>
@@ -15,7 +16,7 @@ constexpr std::size_t total = 64 * MiB;
 std::int64_t signed_size(std::size_t size) { return static_cast<std::int64_t>(size); }
 
 // Segments of length(), until they cover `size` elements.
-template <class Length>
+template <class T = float, class Op = op::sum, class Length>
 void add_segments(const std::string& name, std::size_t size, double share, Length length) {
   add_row("segments/" + name + " in " + size_name(size) + "/stream", [=]() mutable {
     const auto offsets = std::make_shared<std::vector<int>>(1, 0);
@@ -23,23 +24,26 @@ void add_segments(const std::string& name, std::size_t size, double share, Lengt
       offsets->push_back(static_cast<int>(at = std::min(size, at + length())));
     const auto on_device = std::make_shared<gpu::device_buffer<int>>(*offsets);
     const std::size_t count = offsets->size() - 1;
+    using result = gpu::result_t<T, Op>;
     row work;
-    work.bytes_read = size * sizeof(float);
-    work.bytes_written = count * sizeof(float);
+    work.data = type_facts<T>::data;
+    work.bytes_read = size * sizeof(T);
+    work.bytes_written = count * sizeof(result);
     work.other_bytes = count * sizeof(int);
     work.target_share = share;
     work.ours = [=, on = stream()](window at) {
-      gpu::reduce_segments(gpu::span<float>(at.in<float>(), size), *on_device,
-                           gpu::span<float>(at.out<float>(), count), on);
+      gpu::reduce_segments(gpu::span<T>(at.in<T>(), size), *on_device,
+                           gpu::span<result>(at.out<result>(), count), Op{}, on);
     };
     work.is_right = [=](window at) {
       const auto segment = [&](std::int64_t s) {
         return elements{offsets->data()[s], offsets->data()[s + 1] - offsets->data()[s]};
       };
-      return are_reductions_of(gpu::span<float>(at.in<float>(), size), segment, op::sum{},
-                               at.out<float>(), count);
+      return are_reductions_of(gpu::span<T>(at.in<T>(), size), segment, Op{}, at.out<result>(),
+                               count);
     };
-    add_cccl_peers(work, "CUB", algorithm::segment_sums, element::f32, 1,
+    add_cccl_peers(work, "CUB", algorithm::segment_sums,
+                   std::is_same_v<Op, op::sum> ? type_facts<T>::in_cub : std::nullopt, 1,
                    [=](const cccl_run& run, window at) {
                      run({at.in_bytes, at.out_bytes, signed_size(size), on_device->data(),
                           signed_size(count)});
@@ -187,6 +191,14 @@ void add_shape_rows(draws& draw) {
   for (const double low : {1.0, 8.0, 64.0, 512.0, 4096.0, 32768.0})
     add_even(draw.between(low, 8 * low), total, 0.75);
   add_even(draw.between(8, 2000), draw.between(64 * KiB, MiB), 0);
+  const std::size_t usual = draw.between(8, 512);
+  const std::string of_usual = " of even " + std::to_string(usual);
+  const auto always_usual = [=] { return usual; };
+  add_segments<double>("f64 sum" + of_usual, total / 2, 0.75, always_usual);
+  add_segments<__half>("f16 sum" + of_usual, 2 * total, 0.75, always_usual);
+  add_segments<float, op::argmax>("argmax" + of_usual, total, 0.75, always_usual);
+  add_segments<float, op::moments>("moments" + of_usual, total, 0.75, always_usual);
+  add_segments<float, op::exact_sum>("exact_sum" + of_usual, total, 0.75, always_usual);
   for (const double exponent : {0.5, 1.0, 1.5}) {
     add_segments("power law " + std::to_string(exponent).substr(0, 3), total, 0.7,
                  [=, random = std::mt19937_64(draw.below(1000))]() mutable {

@@ -30,7 +30,8 @@ int main(int argc, char** argv) {
   int multiprocessors = 0;
   gpu::throw_on_error(cudaDeviceGetAttribute(&multiprocessors, cudaDevAttrMultiProcessorCount, 0),
                       "ladder");
-  const auto full_grid = static_cast<unsigned>(64 * multiprocessors);
+  const auto full_grid = std::min(static_cast<unsigned>(64 * multiprocessors),
+                                  static_cast<unsigned>(n / threads / unroll + 1));
   const gpu::device_buffer<int> original(host);
   gpu::device_buffer<int> xs(n);
   gpu::device_buffer<int> sums(n / threads + full_grid);

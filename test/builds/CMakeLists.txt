@@ -33,12 +33,9 @@ add_smoke_test(hostile_macros -DHOSTILE_MACROS -D__CUDA_NO_HALF_OPERATORS__ -D__
                -D__CUDA_NO_HALF_CONVERSIONS__ -D__CUDA_NO_BFLOAT16_CONVERSIONS__)
 
 # By hand, since CMake 3.25 knows no C++20 for nvcc.
-add_executable(containers containers.cu)
-set_property(TARGET containers PROPERTY CUDA_STANDARD)
-set_property(TARGET containers PROPERTY CXX_STANDARD)
-target_compile_options(containers PRIVATE -std=c++20)
-target_include_directories(containers PRIVATE ${PROJECT_SOURCE_DIR}/include)
-gpuprim_add_test(builds.containers_in_cpp20 containers)
+gpuprim_add_test(builds.containers_in_cpp20 sh -c "\"$@\" -o containers && ./containers" sh
+  ${CMAKE_CUDA_COMPILER} -std=c++20 -Werror all-warnings -I${PROJECT_SOURCE_DIR}/include
+  ${CMAKE_CURRENT_SOURCE_DIR}/containers.cu)
 
 # ---- Shared libraries that each embed the headers
 foreach(library old_gpu_O0 this_gpu_O0 this_gpu_O2)

@@ -45,6 +45,18 @@ struct fingerprint {
 using ordered_print = fingerprint<true>;
 using unordered_print = fingerprint<false>;
 
+// ordered_print with a state too large for the paths that keep one for each element.
+struct padded_print : ordered_print {
+  struct state : print {
+    std::uint64_t padding;
+  };
+
+  __device__ state identity() const { return {ordered_print::identity(), 0}; }
+  __device__ state merge(state left, state right) const {
+    return {ordered_print::merge(left, right), 0};
+  }
+};
+
 // A state of a kilobyte.
 struct byte_histogram {
   struct counts {

@@ -37,6 +37,7 @@ TEMPLATE_TEST_CASE("segments of any lengths keep their order and indices", "[seg
         random, random_lengths(random, total));
     data.check(ordered_print{});
     data.check(unordered_print{});
+    data.check(padded_print{});
   }
 }
 
@@ -53,7 +54,8 @@ TEST_CASE("one giant among many small and empty segments", "[segments]") {
 
 TEST_CASE("segments take a large state", "[segments]") {
   rng random(29);
-  segmented<std::uint8_t, int>(random, {3, 0, 40000, 47, 48, 0, 0, 9, 500}).check(byte_histogram{});
+  segmented<std::uint8_t, int>(random, {3, 0, 40000, 1023, 1024, 0, 0, 9, 500})
+      .check(byte_histogram{});
 }
 
 TEST_CASE("runs of empty segments, and no elements at all", "[segments]") {

@@ -6,6 +6,7 @@
 #pragma once
 
 #include <gpuprim/engine/limits.cuh>
+#include <gpuprim/engine/range.cuh>
 #include <gpuprim/engine/segment_path.cuh>
 
 namespace gpu::detail {
@@ -208,10 +209,10 @@ class segment_tiles {
   warp_memory& memory_ = shared<block_memory>().of_warp[warp_of(linear_block().rank)];
 };
 
-// For a state too large for that: each lane takes one segment.
+// A larger state costs too much to absorb one element at a time. Each lane takes one segment.
 template <class Input, class Offset, class R>
 struct segment_lanes {
-  static constexpr int long_length = 48;
+  static constexpr int long_length = 16 * batch_size<reader<Input>>;
 
   const Input& in;
   const R& reducer;
@@ -228,9 +229,8 @@ struct segment_lanes {
         trailing_ones(ballot(all_lanes, segment <= work.last && end - begin < long_length));
     if (lane < count) {
       identity_t<R> state = reducer.identity();
-      GPUPRIM_NO_UNROLL
-      for (std::int64_t i = begin; i < end; ++i)
-        absorb_one(reducer, state, in.at(i), i - work.origin(segment));
+      absorb_interleaved(in, reducer, state, begin, greater(begin, end), {{0, 1}},
+                         {-work.origin(segment), 1});
       emit(segment, state);
     }
     return next + count;
@@ -239,7 +239,7 @@ struct segment_lanes {
 
 template <class Input, class Offset, class R>
 using short_segments =
-    std::conditional_t<sizeof(identity_t<R>) <= 32 && sizeof(typename Input::value_type) <= 32,
+    std::conditional_t<sizeof(identity_t<R>) <= 16 && sizeof(typename Input::value_type) <= 32,
                        segment_tiles<Input, Offset, R>, segment_lanes<Input, Offset, R>>;
 
 }  // namespace gpu::detail

@@ -1,4 +1,4 @@
-// The driver's name for a kernel. The test emulator replaces this file.
+// The driver's name for a kernel in the current context. The test emulator replaces this file.
 #pragma once
 
 #include <cuda_runtime.h>
@@ -6,8 +6,8 @@
 namespace gpu::detail {
 
 template <class... Parameters>
-cudaError_t find_handle(cudaKernel_t* handle, void (*kernel)(Parameters...)) {
-  return cudaGetKernel(handle, reinterpret_cast<const void*>(kernel));
+cudaError_t find_handle(cudaFunction_t* handle, void (*kernel)(Parameters...)) {
+  return cudaGetFuncBySymbol(handle, reinterpret_cast<const void*>(kernel));
 }
 
 }  // namespace gpu::detail

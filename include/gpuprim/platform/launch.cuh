@@ -9,7 +9,7 @@ namespace gpu::detail {
 
 struct launch_request {
   decltype(&cuLaunchKernelEx) driver_launch;
-  cudaKernel_t kernel;
+  cudaFunction_t kernel;
   unsigned blocks;
   unsigned threads;
   cudaStream_t stream;
@@ -28,8 +28,7 @@ CUresult launch_kernel(const launch_request& request, void (*)(Parameters...),
       request.blocks,           1, 1, request.threads, 1, 1, 0, request.stream, &attribute,
       request.overlap ? 1U : 0U};
   const void* addresses[] = {&arguments...};
-  return request.driver_launch(&config, reinterpret_cast<CUfunction>(request.kernel),
-                               const_cast<void**>(addresses), nullptr);
+  return request.driver_launch(&config, request.kernel, const_cast<void**>(addresses), nullptr);
 }
 
 }  // namespace gpu::detail

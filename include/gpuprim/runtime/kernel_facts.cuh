@@ -11,7 +11,7 @@ namespace runtime {
 struct kernel_facts {
   const context* owner;
   const kernel_facts* next;
-  cudaKernel_t handle = nullptr;
+  cudaFunction_t handle = nullptr;
   // A kernel built only for older GPUs has no wait in it, even when it runs on a newer one.
   bool can_overlap = false;
   int resident_threads = 0;  // on each multiprocessor

@@ -9,10 +9,11 @@ void call_with(void (*kernel)(Parameters...), void** arguments, std::index_seque
 }
 
 template <class... Parameters>
-cudaError_t find_handle(cudaKernel_t* handle, void (*kernel)(Parameters...)) {
-  *handle = reinterpret_cast<cudaKernel_t>(new emulator::kernel_runner([kernel](void** arguments) {
-    call_with(kernel, arguments, std::index_sequence_for<Parameters...>{});
-  }));
+cudaError_t find_handle(cudaFunction_t* handle, void (*kernel)(Parameters...)) {
+  *handle =
+      reinterpret_cast<cudaFunction_t>(new emulator::kernel_runner([kernel](void** arguments) {
+        call_with(kernel, arguments, std::index_sequence_for<Parameters...>{});
+      }));
   return cudaSuccess;
 }
 
