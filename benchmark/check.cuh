@@ -98,8 +98,9 @@ bool are_reductions_of(const In& in, const ElementsOf& elements_of, const Op& op
                        const Result* results, std::size_t count) {
   for (std::size_t sample = 0; sample < 6; ++sample) {
     const std::size_t k = (count - 1) * sample / 5;
-    if (!is_reduction_of(in, elements_of(static_cast<std::int64_t>(k)), op, fetch(results + k)))
+    if (!is_reduction_of(in, elements_of(static_cast<std::int64_t>(k)), op, fetch(results + k))) {
       return false;
+    }
   }
   return true;
 }

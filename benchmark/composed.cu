@@ -29,8 +29,9 @@ struct length_squared {
 cublasHandle_t cublas() {
   static auto* const handle = [] {
     cublasHandle_t made = nullptr;
-    if (cublasCreate(&made) != CUBLAS_STATUS_SUCCESS)
+    if (cublasCreate(&made) != CUBLAS_STATUS_SUCCESS) {
       throw std::runtime_error("cuBLAS did not start");
+    }
     cublasSetStream(made, stream());
     cublasSetPointerMode(made, CUBLAS_POINTER_MODE_DEVICE);
     return made;

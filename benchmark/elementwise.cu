@@ -117,8 +117,9 @@ void add_block_row(unsigned threads, unsigned size) {
 
 void add_elementwise_rows(draws& draw) {
   for (const std::size_t size : {KiB, 64 * KiB}) add_addition<float>(size, {}, 1.1, 0);
-  for (const std::size_t size : {MiB, 16 * MiB, 256 * MiB, draw.between(MiB, 64 * MiB)})
+  for (const std::size_t size : {MiB, 16 * MiB, 256 * MiB, draw.between(MiB, 64 * MiB)}) {
     add_addition<float>(size, {}, 0.99, 0);
+  }
   const auto skip = [&] { return offsets{draw.below(16), draw.below(16), draw.below(16)}; };
   add_addition<float>(draw.between(64 * MiB, 128 * MiB), {1, 2, 3}, 0.99, 0.9);
   add_addition<double>(draw.between(32 * MiB, 64 * MiB), skip(), 0.99, 0.9);

@@ -72,8 +72,9 @@ void add_operator_rows(draws& draw, const std::string& name, Op which,
     add_row(prefix + input.name() + "/stream", [=] {
       row work = flat_row<T, Spans>(which, input);
       if (large) work.target_share = 0.95;
-      if (!large || in_cub != algorithm::sum || name == "sum")
+      if (!large || in_cub != algorithm::sum || name == "sum") {
         add_flat_peers<T>(work, "CUB", in_cub, input, large ? 1 : 2);
+      }
       return work;
     });
   }

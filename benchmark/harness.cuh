@@ -64,7 +64,7 @@ struct row {
 };
 
 // `make` runs only if the row is chosen.
-void add_row(const std::string& name, std::function<row()> make);
+void add_row(const std::string& name, const std::function<row()>& make);
 
 cudaStream_t stream();
 const char* name_of(timing clock);

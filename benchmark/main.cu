@@ -108,8 +108,8 @@ std::string size_name(std::size_t size) {
   return "2^" + std::to_string(static_cast<int>(std::log2(static_cast<double>(size))));
 }
 
-void add_row(const std::string& name, std::function<row()> make) {
-  benchmark::RegisterBenchmark(name.c_str(), measure, std::move(make))
+void add_row(const std::string& name, const std::function<row()>& make) {
+  benchmark::RegisterBenchmark(name.c_str(), measure, make)
       ->Iterations(1)
       ->UseManualTime()
       ->Unit(benchmark::kMicrosecond);

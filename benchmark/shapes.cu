@@ -20,8 +20,9 @@ template <class T = float, class Op = op::sum, class Length>
 void add_segments(const std::string& name, std::size_t size, double share, Length length) {
   add_row("segments/" + name + " in " + size_name(size) + "/stream", [=]() mutable {
     const auto offsets = std::make_shared<std::vector<int>>(1, 0);
-    for (std::size_t at = 0; at < size;)
+    for (std::size_t at = 0; at < size;) {
       offsets->push_back(static_cast<int>(at = std::min(size, at + length())));
+    }
     const auto on_device = std::make_shared<gpu::device_buffer<int>>(*offsets);
     const std::size_t count = offsets->size() - 1;
     using result = gpu::result_t<T, Op>;
@@ -128,8 +129,9 @@ struct array_list {
 
   std::vector<gpu::span<float>> over(float* data) const {
     std::vector<gpu::span<float>> spans;
-    for (std::size_t k = 0; k + 1 < starts.size(); ++k)
+    for (std::size_t k = 0; k + 1 < starts.size(); ++k) {
       spans.emplace_back(data + starts[k], starts[k + 1] - starts[k]);
+    }
     return spans;
   }
 };
@@ -138,8 +140,9 @@ void add_batches(draws& draw, const std::string& name, double largest, double sh
                  double target) {
   constexpr std::size_t count = 300;
   array_list arrays;
-  for (std::size_t k = 0; k < count; ++k)
+  for (std::size_t k = 0; k < count; ++k) {
     arrays.starts.push_back(arrays.starts.back() + draw.between(64, largest));
+  }
   const std::size_t size = arrays.starts.back();
   add_row("batch/sum/300 " + name + " arrays/stream", [=] {
     row work;
@@ -160,8 +163,9 @@ void add_batches(draws& draw, const std::string& name, double largest, double sh
     };
     add_cccl_peers(work, "a loop of CUB", algorithm::sum, element::f32, target,
                    [=](const cccl_run& run, window at) {
-                     for (const gpu::span<float> in : arrays.over(at.in<float>()))
+                     for (const gpu::span<float> in : arrays.over(at.in<float>())) {
                        run({in.data(), at.out_bytes, signed_size(in.size())});
+                     }
                    });
     return work;
   });
@@ -188,8 +192,9 @@ void add_shape_rows(draws& draw) {
     add_segments("even " + size_name(length), size, share, [=] { return length; });
   };
   for (const std::size_t length : {4U, 32U, 256U, 4096U, 1U << 22U}) add_even(length, total, 0.75);
-  for (const double low : {1.0, 8.0, 64.0, 512.0, 4096.0, 32768.0})
+  for (const double low : {1.0, 8.0, 64.0, 512.0, 4096.0, 32768.0}) {
     add_even(draw.between(low, 8 * low), total, 0.75);
+  }
   add_even(draw.between(8, 2000), draw.between(64 * KiB, MiB), 0);
   const std::size_t usual = draw.between(8, 512);
   const std::string of_usual = " of even " + std::to_string(usual);
@@ -210,10 +215,12 @@ void add_shape_rows(draws& draw) {
   add_segments("uniform below " + std::to_string(longest), total, 0.7,
                [=]() mutable { return draw.below(longest); });
 
-  for (const std::size_t width : {3U, 32U, 100U, 1000U})
+  for (const std::size_t width : {3U, 32U, 100U, 1000U}) {
     add_axes<float>("rows", "sum", op::sum{}, rows_of(width), 0.9);
-  for (const std::size_t width : {3U, 32U, 1000U, 1U << 20U})
+  }
+  for (const std::size_t width : {3U, 32U, 1000U, 1U << 20U}) {
     add_axes<float>("columns", "sum", op::sum{}, columns_of(width), 0.9);
+  }
   for (const double low : {2.0, 10.0, 100.0, 1e3, 1e4, 1e5, 1e6}) {
     add_axes<float>("rows", "sum", op::sum{}, rows_of(draw.between(low, 10 * low)), 0.9);
     add_axes<float>("columns", "sum", op::sum{}, columns_of(draw.between(low, 10 * low)), 0.9);

@@ -41,15 +41,18 @@ void add_blocking(flat_input input) {
 
 void add_sum_rows(draws& draw) {
   add_enqueued({KiB}, timing::stream, 1.2);
-  for (const std::size_t size : {16 * KiB, 64 * KiB, 256 * KiB})
+  for (const std::size_t size : {16 * KiB, 64 * KiB, 256 * KiB}) {
     add_enqueued({size}, timing::stream, 2.5, 2);
+  }
   add_enqueued({MiB}, timing::stream, 1.9);
   add_enqueued({4 * MiB}, timing::stream, 1.3);
   add_enqueued({16 * MiB}, timing::stream, 1.1);
-  for (const std::size_t size : {64 * MiB, 256 * MiB, 1024 * MiB})
+  for (const std::size_t size : {64 * MiB, 256 * MiB, 1024 * MiB}) {
     add_enqueued({size}, timing::stream, 1);
-  for (const std::size_t size : {16 * KiB, 64 * KiB, 256 * KiB, MiB})
+  }
+  for (const std::size_t size : {16 * KiB, 64 * KiB, 256 * KiB, MiB}) {
     add_enqueued({size}, timing::device, 1.6);
+  }
   for (const std::size_t size : {KiB, 64 * KiB, MiB, 64 * MiB}) {
     add_blocking({size});
     add_enqueued({size}, timing::after_writer, 1);

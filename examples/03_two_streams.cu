@@ -16,9 +16,9 @@ int main() {
   gpu::device_buffer<int> b(n);
   gpu::pinned_buffer<std::int64_t> sums(2);
   a.copy_from(ones, first);
-  gpu::reduce_into(a, &sums[0], first);
+  gpu::reduce_into(a, sums.data(), first);
   b.copy_from(twos, second);
-  gpu::reduce_into(b, &sums[1], second);
+  gpu::reduce_into(b, sums.data() + 1, second);
   first.synchronize();
   second.synchronize();
 

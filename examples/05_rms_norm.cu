@@ -19,8 +19,9 @@ int main() {
   constexpr unsigned width = 1000;
   std::vector<float> host;
   for (unsigned row = 1; row <= height; ++row) {
-    for (unsigned i = 0; i < width; ++i)
+    for (unsigned i = 0; i < width; ++i) {
       host.push_back(static_cast<float>(row * (i % 2 == 0 ? 1 : 7)));
+    }
   }
   gpu::device_buffer<float> rows(host);
 

@@ -9,8 +9,9 @@
 int main() {
   namespace op = gpu::op;
   std::vector<gpu::device_buffer<float>> gradients;
-  for (std::size_t k = 0; k < 100; ++k)
+  for (std::size_t k = 0; k < 100; ++k) {
     gradients.emplace_back(std::vector<float>(2 * k + 1, 3));  // 100^2 elements
+  }
   gpu::device_buffer<float> norms(gradients.size());
   gpu::device_buffer<float> norm(1);
   const gpu::stream stream;

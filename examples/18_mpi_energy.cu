@@ -14,8 +14,9 @@ constexpr std::size_t particles = 3001;
 // The kinetic energy of particles [first, last), summed over the steps and over `ranks`.
 double energy_over_time(std::size_t first, std::size_t last, MPI_Comm ranks) {
   std::vector<double> host;
-  for (std::size_t i = first; i < last; ++i)
+  for (std::size_t i = first; i < last; ++i) {
     host.push_back(std::exp(static_cast<double>(i % 61) - 30));
+  }
   gpu::device_buffer<double> speeds(host);
 
   const auto energy =

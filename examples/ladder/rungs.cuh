@@ -113,8 +113,9 @@ __global__ void warp_unrolled(int* all, std::size_t n, int* sums) {
 // ---- In registers
 
 __device__ int warp_sum(int value) {
-  for (unsigned distance = 16; distance > 0; distance /= 2)
+  for (unsigned distance = 16; distance > 0; distance /= 2) {
     value += __shfl_down_sync(~0U, value, distance);
+  }
   return value;
 }
 

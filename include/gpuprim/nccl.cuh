@@ -11,8 +11,9 @@ namespace gpu {
 namespace detail {
 
 inline void throw_on_nccl_error(ncclResult_t status, const char* call) {
-  if (status != ncclSuccess)
+  if (status != ncclSuccess) {
     fail(cudaErrorUnknown, call, "NCCL failed: %s", ncclGetErrorString(status));
+  }
 }
 
 struct constant {
@@ -87,8 +88,9 @@ void all_reduce_into(const In& local, Out&& out, const Op& op, ncclComm_t ranks,
   auto* states = lease.scratch.partials<state>();
   auto* sizes = lease.scratch.partials<std::int64_t>() + state_bytes / 8;
 
-  if constexpr (detail::uses_index<R>)
+  if constexpr (detail::uses_index<R>) {
     engine::count_earlier_elements(call, input.size, sizes, rank, ranks);
+  }
   const detail::piece_of<element, R> partial{
       {reducer}, 0, detail::uses_index<R> ? sizes + rank : nullptr};
   engine::reduce_flat(call, input, partial, detail::value_output<state>{states + rank, nullptr});

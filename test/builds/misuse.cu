@@ -3,7 +3,7 @@
 #include <gpuprim/exact.cuh>
 #include <gpuprim/segments.cuh>
 
-namespace op = gpu::op;
+namespace op = gpu::op;  // NOLINT(misc-unused-alias-decls): the cases use it
 
 void misuse([[maybe_unused]] gpu::span<float> floats, [[maybe_unused]] gpu::span<int> ints,
             [[maybe_unused]] gpu::span<float3> points) {

@@ -43,8 +43,9 @@ cudaError_t failed(cudaError_t code) { return last_error = code; }
 cudaError_t allocate(void** memory, std::size_t bytes, cudaMemoryType type) {
   ++memory_calls;
   constexpr std::size_t capacity = std::size_t{8} << 30U;
-  if (bytes > capacity || posix_memalign(memory, 256, bytes) != 0)
+  if (bytes > capacity || posix_memalign(memory, 256, bytes) != 0) {
     return failed(cudaErrorMemoryAllocation);
+  }
   std::memset(*memory, 0xcd, bytes);
   const std::lock_guard<std::mutex> lock(allocations_mutex);
   allocations()[reinterpret_cast<std::uintptr_t>(*memory)] = {bytes, type};

@@ -65,8 +65,9 @@ class block_runner {
     if ((mask >> lane() & 1U) == 0) die("a lane is missing from its own mask");
     const unsigned first = current_ - lane();
     // Lanes past the block's end count as having exited.
-    if (const unsigned lanes = blockDim.x * blockDim.y * blockDim.z - first; lanes < 32)
+    if (const unsigned lanes = blockDim.x * blockDim.y * blockDim.z - first; lanes < 32) {
       mask &= (1U << lanes) - 1;
+    }
     thread_state& me = threads_[current_];
     me.waits_for = mask;
     me.word = word;
@@ -174,12 +175,14 @@ void fail_launch_after(int launches) { launches_before_failure = launches; }
 
 cudaError_t run_grid(dim3 blocks, dim3 threads, const std::function<void()>& kernel) {
   const std::lock_guard<std::mutex> lock(one_grid_at_a_time);
-  if (launches_before_failure >= 0 && launches_before_failure-- == 0)
+  if (launches_before_failure >= 0 && launches_before_failure-- == 0) {
     return cudaErrorLaunchOutOfResources;
+  }
   std::vector<std::size_t> order(std::size_t{blocks.x} * blocks.y * blocks.z);
   const unsigned block_size = threads.x * threads.y * threads.z;
-  if (order.empty() || block_size == 0 || block_size > most_threads)
+  if (order.empty() || block_size == 0 || block_size > most_threads) {
     return cudaErrorInvalidConfiguration;
+  }
 
   gridDim = blocks;
   blockDim = threads;

@@ -95,7 +95,7 @@ TEST_CASE("calls work while another thread captures", "[graphs]") {
   const std::vector<int> on_host(large, 2);
   gpu::pinned_buffer<std::int64_t> sum(1);
   std::vector<gpu::stream> streams;
-  for (int k = 0; k < 40; ++k) streams.emplace_back(cudaStreamNonBlocking);
+  while (streams.size() < 40) streams.emplace_back(cudaStreamNonBlocking);
   gpu::stream_pool pool(2, streams[0]);
   const graph captured = capture(capturing, [&] {
     const auto elsewhere = [&] {

@@ -75,6 +75,7 @@ TEST_CASE("the same call gives the same bits", "[scale]") {
     return got;
   };
   const std::vector<stats> first = results();
-  for (int k = 0; k < 30; ++k)
+  for (int k = 0; k < 30; ++k) {
     REQUIRE(std::equal(first.begin(), first.end(), results().begin(), same_bits<stats>));
+  }
 }

@@ -23,7 +23,9 @@ inline void fill(gpu::span<int> xs, int value, gpu::stream_ref stream) {
 }
 
 inline gpu::device_buffer<int> filled(int value, std::int64_t size = large) {
-  return gpu::device_buffer<int>(std::vector<int>(static_cast<std::size_t>(size), value));
+  const std::vector<int> values(static_cast<std::size_t>(size), value);
+  gpu::device_buffer<int> copy(values);
+  return copy;
 }
 
 using graph = gpu::detail::owned<cudaGraph_t, cudaGraphDestroy>;

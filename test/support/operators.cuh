@@ -24,8 +24,9 @@ struct fingerprint {
     std::uint64_t bits[(sizeof(T) + 7) / 8] = {};
     memcpy(bits, &x, sizeof(T));
     auto hash = static_cast<std::uint64_t>(index) + 1;
-    for (const std::uint64_t word : bits)
+    for (const std::uint64_t word : bits) {
       hash = (hash * 0x9e3779b97f4a7c15U + word) * 0xbf58476d1ce4e5b9U;
+    }
     s = merge(s, {hash ^ hash >> 29U, Ordered ? 0x100000001b3U : 1U});
   }
   __host__ __device__ print merge(print left, print right) const {

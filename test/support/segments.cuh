@@ -26,8 +26,9 @@ struct segmented {
     const auto results = to_host(out);
     std::size_t s = 0;
     while (s < out.size() &&
-           agrees(which, xs.view(offset(s), offset(s + 1) - offset(s)), results[s]))
+           agrees(which, xs.view(offset(s), offset(s + 1) - offset(s)), results[s])) {
       ++s;
+    }
     CHECK(s == out.size());  // or else the first wrong segment
   }
 

@@ -29,8 +29,9 @@ struct arrays {
   template <class T>
   std::vector<span<T>> split(T* data) const {
     std::vector<span<T>> spans;
-    for (std::size_t k = 0; k + 1 < starts.size(); ++k)
+    for (std::size_t k = 0; k + 1 < starts.size(); ++k) {
       spans.emplace_back(data + starts[k], starts[k + 1] - starts[k]);
+    }
     return spans;
   }
 
@@ -65,8 +66,9 @@ TEST_CASE("each array of a batch gets its own result", "[batch]") {
   some.check(op::argmax{});
   const host_array<float> exact = some.reduce(op::exact_sum{});
   const std::vector<span<float>> spans = some.split(some.memory.data());
-  for (std::size_t k = 0; k < spans.size(); ++k)
+  for (std::size_t k = 0; k < spans.size(); ++k) {
     REQUIRE(exact[k] == gpu::reduce(spans[k], op::exact_sum{}));
+  }
 }
 
 TEST_CASE("transform_batch writes every array, in place too", "[batch]") {

@@ -169,6 +169,14 @@ TEST_CASE("generate and sink take lambdas", "[composition]") {
   CHECK(to_host(halves)[0] == 2);
   CHECK(to_host(halves)[1] == 9);
 
+  // Lambdas that the host can also call have another layout there, and so may what follows them.
+  int factor = 3;
+  const auto scaled = [factor] __host__ __device__(int x) { return factor * x; };
+  const auto [sum, largest] =
+      gpu::reduce(on_device<int>{4, 9, 2}, op::fuse(op::map(scaled), op::map(scaled, op::max{})));
+  CHECK(sum == 45);
+  CHECK(largest == 27);
+
   // These need no return type on the host.
   const auto odd_product = op::filter([] __device__(int x) { return x % 2 == 1; },
                                       op::fold(1, [] __device__(int a, int b) { return a * b; }));

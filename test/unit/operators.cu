@@ -30,7 +30,7 @@ TEMPLATE_TEST_CASE("basic operators agree with a host loop", "[operators]", GPUP
     // Odd integers never multiply to zero, and floats that are mostly 1 or -1 stay in range.
     for (T& x : xs) {
       if constexpr (std::is_integral_v<T>) {
-        x = static_cast<T>(x | 1);
+        x = static_cast<T>(static_cast<std::uint64_t>(x) / 2 * 2 + 1);
       } else {
         x = narrow<T>(random() % size < 9 ? 1.25 : widen(x) < 0 ? -1 : 1);
       }

@@ -167,8 +167,9 @@ TEST_CASE("after warm-up a call allocates and sets nothing, on any size or new s
   gpu::reduce(xs.view().first(1));
   const long before = emulator::allocations_and_memsets();
   CHECK(gpu::reduce(xs) == 20 * large);
-  for (int k = 0; k < 100; ++k)
+  for (int k = 0; k < 100; ++k) {
     REQUIRE(gpu::reduce(xs.view().first(17000), gpu::stream()) == 17000);
+  }
   CHECK(emulator::allocations_and_memsets() == before);
 }
 #endif

@@ -45,8 +45,9 @@ template <class T, class Op>
 void check_repeated(const host_array<T>& pattern, Op which) {
   for (const std::size_t repeats : {1U, 5000U}) {
     host_array<T> xs;
-    for (std::size_t i = 0; i < repeats * pattern.size(); ++i)
+    for (std::size_t i = 0; i < repeats * pattern.size(); ++i) {
       xs.push_back(pattern[i % pattern.size()]);
+    }
     INFO(xs.size() << " elements, starting with " << widen(xs[0]));
     CHECK(agrees(which, xs.view(), gpu::reduce(on_device<T>(xs), which)));
   }
@@ -65,7 +66,7 @@ TEST_CASE("nothing overflows or underflows on the way", "[statistics]") {
   check_repeated<float>({1.5e19F, -1.5e19F}, op::moments{});
   check_repeated<double>({1e154, -1e154}, op::moments{});
   check_repeated<float>({1000, 1000}, op::logsumexp{});
-  check_repeated<double>({-1e5, -1e5 - 1, -inf}, op::logsumexp{});
+  check_repeated<double>({-1e5, -1e5 - 1, -HUGE_VAL}, op::logsumexp{});
   CHECK(gpu::reduce(on_device<__half>(host_array<__half>(70000, __half(1.0F))), op::mean{}) == 1);
 }
 

@@ -65,8 +65,9 @@ GPUPRIM_DEVICE bool grid_merge(const R& reducer, State& state, team block,
   if (job.blocks.size > 1) {
     if (block.rank == 0) job.partials[job.blocks.rank] = state;
     if (!block_arrives_last(job.counter, job.blocks.size, block)) return false;
-    if (job.blocks.size <= warp_size)
+    if (job.blocks.size <= warp_size) {
       block.size = lesser(block.size, warp_size);  // one warp will do
+    }
     if (block.rank >= block.size) return false;
     state = merge_share<2>(reducer, job.blocks.size, block, [&](int k) { return job.partials[k]; });
     state = block_merge<Warps>(reducer, state, block);

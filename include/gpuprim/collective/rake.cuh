@@ -37,9 +37,10 @@ GPUPRIM_DEVICE finish_t<R> block_rake(const R& reducer, State state, team block)
     };
     const auto round = [&](int k) {
       auto states = batch_of<State, per_load>([&](int) { return reducer.identity(); });
-      if (block.rank * per_load < block.size - k * per_round)
+      if (block.rank * per_load < block.size - k * per_round) {
         states = from_bytes_of<decltype(states)>(
             reinterpret_cast<const uint4*>(&memory.states)[k * warp_size + block.rank]);
+      }
       return tree<per_load>([&](int s) { return states[s]; }, merge);
     };
     constexpr int first_rounds = 256 / per_round;

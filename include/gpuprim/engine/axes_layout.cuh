@@ -58,8 +58,9 @@ struct loop_nest {
   // Drops loops of one iteration, and joins neighbours that walk as one loop would.
   void simplify(bool may_reorder) {
     for (int d = 1; may_reorder && d < count; ++d) {
-      for (int e = d; e > 0 && loop[e].stride < loop[e - 1].stride; --e)
+      for (int e = d; e > 0 && loop[e].stride < loop[e - 1].stride; --e) {
         std::swap(loop[e], loop[e - 1]);
+      }
     }
     int kept = 0;
     for (int d = 0; d < count; ++d) {

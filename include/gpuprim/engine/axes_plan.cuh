@@ -169,8 +169,9 @@ inline columns_plan plan_columns(const axes_layout& layout, int width, work_trai
                (work.commutative ? down : 1);
   plan.blocks = plan.tiles * plan.tile_blocks;
   plan.leaves_room = 2 * plan.blocks <= device.resident_blocks();
-  if (plan.tile_blocks > 1)
+  if (plan.tile_blocks > 1) {
     plan.scratch_bytes = work.scratch_bytes(plan.tiles, plan.blocks * states);
+  }
   return plan;
 }
 

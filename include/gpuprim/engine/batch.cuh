@@ -114,8 +114,9 @@ void reduce_batch(const runtime::call& call, const std::vector<Input>& ins, cons
     const std::int64_t share =
         detail::plan_batch_share(elements, table_type::capacity, work, call.device_for<kernel>());
     table_type& table = tables.emplace_back();
-    for (const Input& in : group)
+    for (const Input& in : group) {
       table.push(in, detail::greater(detail::divide_up(in.size, share), 1));
+    }
     if (table.blocks() > table.count) {
       scratch_bytes = detail::greater(
           scratch_bytes, work.scratch_bytes(table.count * detail::counters_per_job<R>(),

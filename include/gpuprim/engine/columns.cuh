@@ -80,8 +80,9 @@ GPUPRIM_DEVICE void absorb_rows(const R& reducer, batch<identity_t<R>, Width>& s
     for (int r = 0; r < few; ++r) {
       if (r >= left) break;
       GPUPRIM_UNROLL
-      for (int c = 0; c < Width; ++c)
+      for (int c = 0; c < Width; ++c) {
         absorb_one(reducer, states[c], loaded[r][c], index + (k + r) * step);
+      }
     }
   }
 }
@@ -134,8 +135,9 @@ __global__ void GPUPRIM_LAUNCH_BOUNDS(detail::block_threads, detail::blocks_per_
   if (plan.leaves_room) let_next_kernel_start();
 
   auto states = columns.identity();
-  if (active)
+  if (active) {
     absorb_column<T, Width>(reducer, states, data + column.offset, plan, blocks.rank, down);
+  }
   const tree_layout layout{down, block.rank, plan.across};
   states = tree_merge<block_threads>(columns, states, layout);
 

@@ -62,8 +62,8 @@ inline launch_shape plan_flat(std::int64_t size, work_traits work, device_shape 
       static_cast<int>(clamped(divide_up(batches, device.multiprocessors), least, most_threads)));
   std::int64_t most_blocks = lesser(work.most_partials(), device.resident_blocks(most_threads));
   if (device.resident_threads > most_threads) {
-    // Two blocks to a multiprocessor cover each other's ends, so several waves can even out the
-    // speeds.
+    // Two blocks to a multiprocessor cover each other's ends. Several waves then cost little, and
+    // even out the multiprocessors' speeds.
     const std::int64_t in_a_slot = work.most_partials(runtime::scratch_pool::smallest_slot);
     const std::int64_t waves =
         lesser(in_a_slot, lesser(batches / (2 * most_threads), 8 * most_blocks));
@@ -76,7 +76,8 @@ inline launch_shape plan_flat(std::int64_t size, work_traits work, device_shape 
 template <class Input, class R>
 inline constexpr int full_blocks = 1;
 template <class T, class R>
-inline constexpr int full_blocks<span_input<T>, R> = is_lean<R> ? GPUPRIM_MOST_FULL_BLOCKS : 1;
+inline constexpr int full_blocks<span_input<T>, R> = lesser(is_lean<R> ? 2 : 1,
+                                                            GPUPRIM_MOST_FULL_BLOCKS);
 
 // A launch is quicker with one parameter than with several.
 template <class Input, class R, class Output>
@@ -105,8 +106,9 @@ __global__ void GPUPRIM_LAUNCH_BOUNDS(detail::most_threads, (detail::full_blocks
   using namespace detail;
   const team block = linear_block();
   const team blocks = linear_grid();
-  if (is_commutative<R> && blocks.rank < task.prefetched_tiles)
+  if (is_commutative<R> && blocks.rank < task.prefetched_tiles) {
     prefetch_tile<reader<Input>>(task.in, blocks.rank, block);
+  }
   reduce_job(task.in, task.reducer, meeting_in<identity_t<R>>(task.scratch, blocks),
              [&](const identity_t<R>& total) {
                task.out.put(0, task.reducer.finish(total));

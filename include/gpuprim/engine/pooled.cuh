@@ -75,8 +75,9 @@ class pool_call {
     if (staged) {
       stage(pieces, part, reduce_piece);
     } else {
-      for (std::int64_t k = 0; k < pieces; ++k)
+      for (std::int64_t k = 0; k < pieces; ++k) {
         reduce_piece(on_stream(static_cast<std::size_t>(k)), part(k), k);
+      }
     }
     const auto result = reduce_flat(joined(), detail::span_input<state>{states, pieces},
                                     detail::merging<R>{reducer});

@@ -116,8 +116,9 @@ template <class Reader, class Input>
 GPUPRIM_DEVICE void prefetch_tile(const Input& in, int tile, team block) {
   const int size = block.size * batch_size<Reader>;
   const std::int64_t begin = std::int64_t{tile} * size;
-  if (block.rank < warp_size && begin < in.size)
+  if (block.rank < warp_size && begin < in.size) {
     Reader::prefetch(in, begin, lesser(begin + size, in.size), block.rank);
+  }
 }
 
 // A range of elements as whole packs, and the loose elements before and after them.

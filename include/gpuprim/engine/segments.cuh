@@ -51,8 +51,9 @@ GPUPRIM_DEVICE loose_ends<identity_t<R>> reduce_stretch(const Input& in,
   const R& reducer = join.reducer;
   const team lanes{lane_of(linear_block().rank), warp_size};
   auto& ends = shared<warp_ends<state_type>>().of_warp[warp_of(linear_block().rank)];
-  if (lanes.rank == 0)
+  if (lanes.rank == 0) {
     ends = {reducer.identity(), reducer.identity(), work.last > 0 ? work.first_id : -1};
+  }
   sync_lanes(all_lanes);
   const auto emit = [&](int segment, const state_type& state) {
     if (segment == 0 || segment == work.last) {

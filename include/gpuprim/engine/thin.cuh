@@ -53,8 +53,9 @@ __global__ void GPUPRIM_LAUNCH_BOUNDS(detail::block_threads, detail::blocks_per_
       GPUPRIM_UNROLL
       for (int j = 0; j < jobs; ++j) {
         const auto column = batch_of<T, at_once>([&](int k) { return xs[k][j]; });
-        if (j < my_jobs)
+        if (j < my_jobs) {
           absorb_many(reducer, states[j], column, [&](int k) { return std::int64_t{done + k}; });
+        }
       }
       continue;
     }

@@ -29,8 +29,9 @@ GPUPRIM_DEVICE packed_range packs_to_transform(const Input& in, const Output& ou
   } else {
     using written = pack<std::remove_pointer_t<decltype(out.data)>, read::width>;
     const auto lead = [&](std::int64_t i) { return written::lead(out.data + i, true); };
-    if (!written::always_aligns && written::offset(out.data + lead(0)) != 0)
+    if (!written::always_aligns && written::offset(out.data + lead(0)) != 0) {
       return {0, 0, 0, in.size};
+    }
     return find_packs<read>(in, 0, in.size, lead);
   }
 }

@@ -74,12 +74,14 @@ GPUPRIM_DEVICE uint4 load_with_surroundings(const void* address) {
   if (Bytes == 1) asm volatile(GPUPRIM_LOAD ".u8 %0, [%1];" : "=r"(x.x) : "l"(at));
   if (Bytes == 2) asm volatile(GPUPRIM_LOAD ".u16 %0, [%1];" : "=r"(x.x) : "l"(at));
   if (Bytes == 4) asm volatile(GPUPRIM_LOAD ".u32 %0, [%1];" : "=r"(x.x) : "l"(at));
-  if (Bytes == 8)
+  if (Bytes == 8) {
     asm volatile(GPUPRIM_LOAD ".v2.u32 {%0, %1}, [%2];" : "=r"(x.x), "=r"(x.y) : "l"(at));
-  if (Bytes == 16)
+  }
+  if (Bytes == 16) {
     asm volatile(GPUPRIM_LOAD ".v4.u32 {%0, %1, %2, %3}, [%4];"
                  : "=r"(x.x), "=r"(x.y), "=r"(x.z), "=r"(x.w)
                  : "l"(at));
+  }
   return x;
 #undef GPUPRIM_LOAD
 }

@@ -40,8 +40,9 @@ class buffer {
       fail(cudaErrorMemoryAllocation, Memory::name,
            "%zu elements exceed the address space; was the size negative?", size);
     }
-    if (size > 0)
+    if (size > 0) {
       throw_on_error(Memory::allocate(memory_.receive(), size * sizeof(T)), Memory::name);
+    }
   }
 
   // A copy of `source`, wherever that lies, complete on return.

@@ -149,8 +149,9 @@ class call {
       ++inputs_;
       if (memory.type == CU_MEMORYTYPE_DEVICE) ++inputs_on_device_;
     }
-    if (memory.address != 0)
+    if (memory.address != 0) {
       return reinterpret_cast<T*>(memory.address);  // NOLINT(performance-no-int-to-ptr)
+    }
     // Memory from a captured cudaMallocAsync is unknown until the graph runs.
     if (capturing_) return pointer;
     // The runtime also knows whether the system lets the GPU read ordinary memory.

@@ -61,8 +61,9 @@ class scratch_pool {
     throw_on_driver_error(driver::get(call).stream_id(stream, &id), call);
     const std::lock_guard<std::mutex> lock(mutex_);
     slot*& chosen = recent_[id % recent_streams];
-    if (chosen == nullptr || !chosen->serves(id, bytes))
+    if (chosen == nullptr || !chosen->serves(id, bytes)) {
       chosen = &slot_for(stream, id, bytes, call);
+    }
     chosen->due += static_cast<std::uint32_t>(receipts);
     chosen->taken.store(true, std::memory_order_relaxed);
     return {chosen->scratch, claim(&chosen->taken)};

@@ -54,8 +54,9 @@ struct shared_bins {
 
   GPUPRIM_DEVICE static fixed_point<Words> state_of(const std::int64_t* tally) {
     std::uint32_t seen = 0;
-    for (int kind = 0; kind < seen_kinds; ++kind)
+    for (int kind = 0; kind < seen_kinds; ++kind) {
       seen |= tally[Words + kind] != 0 ? 1U << kind : 0U;
+    }
     return fixed_point<Words>::carried([tally](int k) { return tally[k]; }, seen);
   }
 
