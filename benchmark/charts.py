@@ -34,7 +34,8 @@ def save(figure, path):
 
 def bars(labels, values, notes, colours=OURS):
     figure, axes = pyplot.subplots(figsize=(7.5, 0.33 * len(labels) + 0.9))
-    axes.bar_label(axes.barh(labels, values, color=colours, height=0.7), notes, padding=4)
+    axes.bar_label(axes.barh(labels, values, color=colours, height=0.7), notes, padding=4,
+                   bbox={"facecolor": "white", "edgecolor": "none", "pad": 1})
     axes.invert_yaxis()
     axes.tick_params(axis="y", length=0)
     return figure, axes
@@ -47,7 +48,7 @@ def fastest_peer(row):
 def draw_headline(rows, gpu, path):
     best = [fastest_peer(rows[name]) for name in HEADLINES.values()]
     figure, axes = bars(list(HEADLINES), [peer["ratio"] for _, peer in best],
-                        [f"{peer['ratio']:.3g}×  {re.sub(r' [0-9.]+$', '', name)}" for name, peer in best])
+                        [f"{peer['ratio']:.{2 if peer['ratio'] < 10 else 0}f}×  {re.sub(r' [0-9.]+$', '', name)}" for name, peer in best])
     axes.set_xscale("log")
     axes.set_xlim(0.5, 200)
     axes.set_xticks([1, 2, 5, 10, 20, 50], ["1×", "2×", "5×", "10×", "20×", "50×"])

@@ -221,7 +221,7 @@ void add_shape_rows(draws& draw) {
   for (const std::size_t width : {3U, 32U, 1000U, 1U << 20U}) {
     add_axes<float>("columns", "sum", op::sum{}, columns_of(width), 0.9);
   }
-  for (const double low : {2.0, 10.0, 100.0, 1e3, 1e4, 1e5, 1e6}) {
+  for (const double low : {4.0, 10.0, 100.0, 1e3, 1e4, 1e5, 1e6}) {
     add_axes<float>("rows", "sum", op::sum{}, rows_of(draw.between(low, 10 * low)), 0.9);
     add_axes<float>("columns", "sum", op::sum{}, columns_of(draw.between(low, 10 * low)), 0.9);
   }

@@ -53,7 +53,6 @@ using kernel_runner = std::function<void(void**)>;
 #define cudaLaunchKernelEx ::emulator::launch
 
 // What the examples' own kernels use.
-// NOLINTBEGIN(bugprone-reserved-identifier)
 #undef __shared__
 #define __shared__ static
 inline void __syncthreads() { emulator::meet_block(false); }
@@ -64,7 +63,6 @@ inline int __shfl_down_sync(unsigned mask, int value, unsigned distance) {
       emulator::lane() + distance < 32 ? emulator::lane() + distance : emulator::lane();
   return static_cast<int>(emulator::meet_lanes(mask, static_cast<std::uint32_t>(value))[from]);
 }
-// NOLINTEND(bugprone-reserved-identifier)
 inline unsigned atomicInc(unsigned* counter, unsigned last) {
   return std::exchange(*counter, *counter >= last ? 0 : *counter + 1);
 }

@@ -93,7 +93,7 @@ class block_runner {
         .first->second.data();
   }
 
-  std::minstd_rand random{2027};  // NOLINT(cert-msc51-cpp): a failure must repeat
+  std::minstd_rand random{2027};  // fixed, so that a failure repeats
 
  private:
   // A fiber lives on from block to block, which is much faster than making a new one.

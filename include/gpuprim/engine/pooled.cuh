@@ -130,8 +130,9 @@ class pool_call {
   void stage(std::int64_t pieces, const Part& part, const ReducePiece& reduce_piece) {
     const std::size_t cores = detail::clamped<std::size_t>(std::thread::hardware_concurrency(), 2,
                                                            detail::pool_resources::most_lanes);
+    // Starting a thread takes as long as copying several of the smallest pieces.
     const std::size_t workers =
-        detail::lesser(cores, static_cast<std::size_t>(detail::divide_up(pieces, 4)));
+        detail::lesser(cores, static_cast<std::size_t>(pieces < 16 ? 1 : pieces / 4));
     while (pool_.lanes.size() < workers) pool_.lanes.emplace_back();
     use_streams(workers);
     throw_on_error(cudaEventSynchronize(pool_.start.get()),
