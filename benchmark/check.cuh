@@ -47,8 +47,8 @@ bool matches(const T& got, const T& expected, double slack) {
   if constexpr (std::is_floating_point_v<T>) {
     return got == expected || std::fabs(got - expected) <= slack * (1 + std::fabs(expected));
   } else {
-    return std::memcmp(&got, &expected, sizeof(T)) ==
-           0;  // NOLINT(bugprone-suspicious-memory-comparison)
+    // NOLINTNEXTLINE(bugprone-suspicious-memory-comparison)
+    return std::memcmp(&got, &expected, sizeof(T)) == 0;
   }
 }
 template <class T>

@@ -80,9 +80,11 @@ TEST_CASE("exhausted device memory is an error, and then forgotten", "[stress]")
   for (std::size_t bytes = std::size_t{1} << 36U; bytes >= 1U << 19U; bytes /= 2) {
     while (refusal([&] { hoard.emplace_back(bytes); }) == "no error") continue;
   }
+  const auto many_calls = [&] {
+    for (int k = 0; k < 5000; ++k) gpu::reduce_into(xs, sum, stream);
+  };
   capture(stream, [&] {  // each captured call keeps a slot, so the pool must grow
-    CHECK_REFUSED(for (int k = 0; k < 5000; ++k) gpu::reduce_into(xs, sum, stream),
-                  "gpu::reduce_into: CUDA failed with cudaErrorMemoryAllocation");
+    CHECK_REFUSED(many_calls(), "gpu::reduce_into: CUDA failed with cudaErrorMemoryAllocation");
   });
   hoard.clear();
   CHECK(gpu::reduce(xs, gpu::stream()) == large);
