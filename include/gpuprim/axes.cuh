@@ -90,7 +90,7 @@ void checked_axes(const char* name, const Mdspan& m, axis_list axes, Out& out, c
   call.require_apart(input, output, "the array", detail::in_place::refused);
   if (output.size == 0) return;
 
-  if (detail::is_thin(layout)) {
+  if (detail::is_thin(layout, detail::traits_of<detail::span_input<T>, R>())) {
     engine::reduce_thin(call, input.data, detail::bind_to<T>(op), output, layout);
   } else if (detail::suits_rows(layout)) {
     engine::reduce_rows(call, input, detail::bind_to<T>(op), output, layout);

@@ -27,7 +27,7 @@ GPUPRIM_DEVICE result_t<T, Op> block_reduce(const accumulator<T, Op>& mine) {
   } else {
     state_t<T, Op> state = mine.state();
     if constexpr (Algorithm == block_algorithm::shared_memory) {
-      state = detail::tree_merge<detail::most_threads>(reducer, state, {block, block.rank, 1});
+      state = detail::tree_merge(reducer, state, block);
     } else if constexpr (Algorithm == block_algorithm::warp_unrolled) {
       state = detail::warp_unrolled_merge(reducer, state, block);
     } else {

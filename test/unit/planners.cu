@@ -59,8 +59,9 @@ TEST_CASE("plans cover their input, and scratch stays within a default workspace
 
     const rows_plan by_row = plan_rows(matrix_layout(rows, columns, 1), work, h100);
     REQUIRE(by_row.piece * by_row.job_blocks * (by_row.job_threads / by_row.run_lanes) >= columns);
-    const columns_plan by_column = plan_columns(matrix_layout(rows, columns, 0), 1, work, h100);
-    REQUIRE(by_column.across * by_column.down <= block_threads);
+    const columns_plan by_column =
+        plan_columns(matrix_layout(rows, columns, 0), 1, 1024, work, h100);
+    REQUIRE(by_column.across * by_column.down <= by_column.threads);
     REQUIRE(by_column.tiles * by_column.across >= columns);
     REQUIRE(by_column.share * by_column.tile_blocks * (work.commutative ? 1 : by_column.down) >=
             rows);

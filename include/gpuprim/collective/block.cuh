@@ -21,7 +21,7 @@ GPUPRIM_DEVICE State block_merge(const R& reducer, State state, team block) {
   const int lane = lane_of(block.rank);
   const int lanes = block.size - (block.rank - lane);
   if (Warps == warps::whole || lanes >= warp_size) {
-    state = merge_lanes(reducer, state, {lane, warp_size}, all_lanes);
+    state = merge_teams(reducer, state, {lane, warp_size});
   } else {
     state = merge_lanes(reducer, state, {lane, lanes}, lane_mask(0, lanes));
   }
@@ -42,8 +42,7 @@ GPUPRIM_DEVICE State block_merge(const R& reducer, State state, team block) {
     sync_block();
     if (block.rank < warp_size) {
       state = lane < count ? of_warp[lane] : reducer.identity();
-      state = merge_lanes(reducer, state, {lane, compiles<merge_warp_t, R> ? warp_size : count},
-                          all_lanes);
+      state = merge_teams(reducer, state, {lane, compiles<merge_warp_t, R> ? warp_size : count});
     }
   }
   return state;

@@ -7,11 +7,15 @@
 
 namespace gpu::detail {
 
+GPUPRIM_DEVICE bool draws_last(std::uint32_t* counter, int parts, team block) {
+  const auto last = static_cast<std::uint32_t>(parts - 1);
+  return block.rank == 0 && draw_ticket(counter, last) == last;
+}
+
 // Each of `parts` blocks calls this after the writes of its thread 0, or of any thread before a
 // barrier. True for the last, which sees the writes of all. The counter is then zero again.
 GPUPRIM_DEVICE bool block_arrives_last(std::uint32_t* counter, int parts, team block) {
-  const auto last = static_cast<std::uint32_t>(parts - 1);
-  return sync_block_any(block.rank == 0 && draw_ticket(counter, last) == last);
+  return sync_block_any(draws_last(counter, parts, block));
 }
 
 // Tells the pool that a job has read the last of its scratch.
@@ -19,23 +23,28 @@ GPUPRIM_DEVICE void post_receipt(const workspace_ref& scratch) {
   if (scratch.receipts != nullptr) atomic_add(scratch.receipts, 1U);
 }
 
-// Merges this thread's run of partial(0) ... partial(count - 1). Runs follow the threads' ranks.
+// How many partial states a thread has the registers to load at once.
+template <class R, int Most>
+inline constexpr int loads_at_once = clamped((is_lean<R> ? 64 : 160) / size_of<identity_t<R>>, 1,
+                                             Most);
+
+// Merges this thread's share of partial(0) ... partial(count - 1). If their order matters, shares
+// are runs that follow the threads' ranks.
 template <int MostLoads, class R, class Partial>
 GPUPRIM_DEVICE identity_t<R> merge_share(const R& reducer, int count, team threads,
                                          const Partial& partial) {
   using state = identity_t<R>;
-  constexpr int at_once = clamped(128 / size_of<state>, 1, MostLoads);
-  const int share = divide_up(count, threads.size);
-  const int end = lesser(count, (threads.rank + 1) * share);
+  constexpr int at_once = loads_at_once<R, MostLoads>;
+  const int run = is_commutative<R> ? 1 : divide_up(count, threads.size);
+  const int step = is_commutative<R> ? threads.size : 1;
+  const int end = is_commutative<R> ? count : lesser(count, (threads.rank + 1) * run);
   state merged = reducer.identity();
   GPUPRIM_NO_UNROLL
-  for (int first = threads.rank * share; first < end; first += at_once) {
-    const auto states =
-        batch_of<state, at_once>([&](int k) { return partial(lesser(first + k, end - 1)); });
-    GPUPRIM_UNROLL
-    for (int k = 0; k < at_once; ++k) {
-      if (first + k < end) merged = reducer.merge(merged, states[k]);
-    }
+  for (int first = threads.rank * run; first < end; first += at_once * step) {
+    const auto states = batch_of<state, at_once>([&](int k) {
+      return first + k * step < end ? partial(first + k * step) : reducer.identity();
+    });
+    merged = reducer.merge(merged, merge_all<at_once>(reducer, [&](int k) { return states[k]; }));
   }
   return merged;
 }
@@ -64,12 +73,16 @@ GPUPRIM_DEVICE bool grid_merge(const R& reducer, State& state, team block,
   state = block_merge<Warps>(reducer, state, block);
   if (job.blocks.size > 1) {
     if (block.rank == 0) job.partials[job.blocks.rank] = state;
-    if (!block_arrives_last(job.counter, job.blocks.size, block)) return false;
-    if (job.blocks.size <= warp_size) {
-      block.size = lesser(block.size, warp_size);  // one warp will do
+    // One warp will do if it can load all the states at once, and then nobody waits at a barrier.
+    if (job.blocks.size <= warp_size * loads_at_once<R, 5>) {
+      block.size = lesser(block.size, warp_size);
+      if (block.rank >= warp_size) return false;
+      if (ballot(all_lanes, draws_last(job.counter, job.blocks.size, block)) == 0) return false;
+      sync_lanes(all_lanes);
+    } else if (!block_arrives_last(job.counter, job.blocks.size, block)) {
+      return false;
     }
-    if (block.rank >= block.size) return false;
-    state = merge_share<2>(reducer, job.blocks.size, block, [&](int k) { return job.partials[k]; });
+    state = merge_share<5>(reducer, job.blocks.size, block, [&](int k) { return job.partials[k]; });
     state = block_merge<Warps>(reducer, state, block);
   }
   return block.rank == 0;

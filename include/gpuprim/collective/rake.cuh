@@ -15,56 +15,87 @@ inline constexpr bool can_rake = is_commutative<R> &&
 template <class R>
 inline constexpr bool merges_in_hardware = compiles<merge_warp_t, R>&& is_integer<identity_t<R>>;
 
-template <class State, class Result>
+template <class State>
 struct rake_memory {
-  batch<State, most_threads + 4> states;
-  batch<Result, 1> result;
+  batch<State, most_threads> states;
+  batch<State, 2> halves;
 };
 
-// Every thread gets the result. It may be called again at once.
+// Each half of the warp merges its states. Three shuffles at a time take little longer than one.
 template <class R, class State>
-GPUPRIM_DEVICE finish_t<R> block_rake(const R& reducer, State state, team block) {
+GPUPRIM_DEVICE State merge_halves(const R& reducer, State state) {
+  GPUPRIM_UNROLL
+  for (int bits = 1; bits < warp_size / 2; bits *= 4) {
+    state =
+        merge_all<4>(reducer, [&](int k) { return k == 0 ? state : shuffle_xor(state, k * bits); });
+  }
+  return state;
+}
+
+// The first one or two warps merge up to `Threads` states into two, 16 bytes at a time.
+template <int Warps, int Threads, class R, class State>
+GPUPRIM_DEVICE void rake_words(const R& reducer, rake_memory<State>& memory, team block) {
   constexpr int per_load = 16 / size_of<State>;
-  constexpr int per_round = warp_size * per_load;
-  auto& memory = shared<rake_memory<State, finish_t<R>>>();
+  State state = merge_all<Threads / (Warps * warp_size * per_load)>(reducer, [&](int round) {
+    const int word = round * Warps * warp_size + block.rank;
+    auto states = batch_of<State, per_load>([&](int) { return reducer.identity(); });
+    if (word * per_load < block.size) {
+      states =
+          from_bytes_of<decltype(states)>(reinterpret_cast<const uint4*>(&memory.states)[word]);
+    }
+    return merge_all<per_load>(reducer, [&](int k) { return states[k]; });
+  });
+  if constexpr (merges_in_hardware<R>) {
+    state = reducer.merge_warp(state);
+    if (Warps == 1 && block.rank > 0) state = reducer.identity();
+  } else {
+    state = merge_halves(reducer, state);
+    if (Warps == 2) state = reducer.merge(state, shuffle_xor(state, warp_size / 2));
+  }
+  const auto rank = static_cast<unsigned>(block.rank);
+  if (rank % (Warps * 16) == 0) memory.halves[static_cast<int>(rank / (Warps * 16))] = state;
+}
+
+// The same for a block of any size.
+template <class R, class State>
+GPUPRIM_DEVICE void rake_singly(const R& reducer, rake_memory<State>& memory, State state,
+                                team block) {
+  GPUPRIM_NO_UNROLL
+  for (int k = block.rank + warp_size; k < block.size; k += warp_size) {
+    state = reducer.merge(state, memory.states[k]);
+  }
+  GPUPRIM_NO_UNROLL
+  for (int distance = warp_size / 2; distance > 0; distance /= 2) {
+    const State right = shuffle_down(all_lanes, state, distance);
+    if (block.rank + distance < block.size) state = reducer.merge(state, right);
+  }
+  if (block.rank == 0) {
+    memory.halves[0] = state;
+    memory.halves[1] = reducer.identity();
+  }
+}
+
+// Every thread gets the result. It may be called again at once. A branch that all warps pass would
+// cost a fifth of the time, so only those that rake look at the block's size.
+template <class R, class State>
+GPUPRIM_DEVICE finish_t<R> block_rake(const R& reducer, const State& state, team block) {
+  auto& memory = shared<rake_memory<State>>();
   memory.states[block.rank] = state;
-  if (block.rank < per_load - 1) memory.states[block.size + block.rank] = reducer.identity();
   sync_block();
-
-  if (block.rank < warp_size) {
-    const auto merge = [&](const State& left, const State& right) {
-      return reducer.merge(left, right);
-    };
-    const auto round = [&](int k) {
-      auto states = batch_of<State, per_load>([&](int) { return reducer.identity(); });
-      if (block.rank * per_load < block.size - k * per_round) {
-        states = from_bytes_of<decltype(states)>(
-            reinterpret_cast<const uint4*>(&memory.states)[k * warp_size + block.rank]);
-      }
-      return tree<per_load>([&](int s) { return states[s]; }, merge);
-    };
-    constexpr int first_rounds = 256 / per_round;
-    const State raked = tree<first_rounds>(round, merge);
-    state = block.size > 1 ? raked : state;  // a lone thread cannot have padded its load
-    // A few loads at a time, to spare the caller's registers.
-    GPUPRIM_NO_UNROLL
-    for (int k = first_rounds; k * per_round < block.size; k += 3) {
-      state = merge(state, tree<3>([&](int more) { return round(k + more); }, merge));
-    }
-
-    if (merges_in_hardware<R> && block.size >= warp_size) {
-      state = merge_lanes(reducer, state, {block.rank, warp_size}, all_lanes);
+  const bool is_whole_warps = block.size % warp_size == 0;
+  if (block.rank < (is_whole_warps && block.size > 256 ? 2 : 1) * warp_size) {
+    if (is_whole_warps && block.size <= 256) {
+      rake_words<1, 256>(reducer, memory, block);
+    } else if (is_whole_warps && block.size <= 512) {
+      rake_words<2, 512>(reducer, memory, block);
+    } else if (is_whole_warps) {
+      rake_words<2, most_threads>(reducer, memory, block);
     } else {
-      GPUPRIM_UNROLL
-      for (int distance = warp_size / 2; distance > 0; distance /= 2) {
-        const State right = shuffle_down(all_lanes, state, distance);
-        if (block.rank + distance < block.size) state = merge(state, right);
-      }
+      rake_singly(reducer, memory, state, block);
     }
-    if (block.rank == 0) memory.result[0] = reducer.finish(state);
   }
   sync_block();
-  return memory.result[0];
+  return reducer.finish(reducer.merge(memory.halves[0], memory.halves[1]));
 }
 
 }  // namespace gpu::detail

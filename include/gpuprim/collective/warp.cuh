@@ -18,7 +18,7 @@ GPUPRIM_DEVICE State merge_lanes(const R& reducer, State state, team lanes, unsi
     const bool leads = (lanes.rank & (2 * distance - 1)) == 0;
     if (leads && lanes.rank + distance < lanes.size) state = reducer.merge(state, right);
   };
-  if constexpr (sizeof(State) <= 16) {
+  if constexpr (sizeof(State) <= 24) {
     GPUPRIM_UNROLL
     for (int distance = 1; distance < warp_size; distance *= 2) {
       if (distance >= lanes.size) break;
@@ -29,6 +29,33 @@ GPUPRIM_DEVICE State merge_lanes(const R& reducer, State state, team lanes, unsi
     for (int distance = 1; distance < lanes.size; distance *= 2) merge_at(distance);
   }
   return state;
+}
+
+// merge_lanes for a whole warp of teams of one size. Unless that is a power of two, there is one
+// team, and the lanes past it hold the identity.
+template <class R, class State>
+GPUPRIM_DEVICE State merge_teams(const R& reducer, State state, team lanes) {
+  if constexpr (is_commutative<R> && sizeof(State) <= 32) {
+    if constexpr (compiles<merge_warp_t, R>) {
+      if (lanes.size == warp_size) return reducer.merge_warp(state);
+    }
+    const auto merge_across = [&](int bits) {
+      state = reducer.merge(state, shuffle_xor(state, bits));
+    };
+    if constexpr (sizeof(State) <= 24) {
+      GPUPRIM_UNROLL
+      for (int bits = 1; bits < warp_size; bits *= 2) {
+        if (bits >= lanes.size) break;
+        merge_across(bits);
+      }
+    } else {
+      GPUPRIM_NO_UNROLL
+      for (int bits = 1; bits < lanes.size; bits *= 2) merge_across(bits);
+    }
+    return state;
+  } else {
+    return merge_lanes(reducer, state, lanes, all_lanes);
+  }
 }
 
 // This thread's group of `width` lanes, which the block's end may cut short.

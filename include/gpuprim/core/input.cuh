@@ -119,14 +119,20 @@ input_t<In> describe_input([[maybe_unused]] const In& in) {
 }
 
 // Elements [first, first + size) of an input.
-template <class Input>
-Input slice(Input in, std::int64_t first, std::int64_t size) {
-  in.for_each_pointer([first](auto& pointer) { pointer += first; });
-  in.size = size;
-  return in;
+template <class T>
+GPUPRIM_HOST_DEVICE span_input<T> slice(const span_input<T>& in, std::int64_t first,
+                                        std::int64_t size) {
+  return {in.data + first, size};
+}
+template <std::size_t... Index, class... Ts,
+          class Zip = zip_input<std::index_sequence<Index...>, Ts...>>
+GPUPRIM_HOST_DEVICE Zip slice(const zip_input<std::index_sequence<Index...>, Ts...>& in,
+                              std::int64_t first, std::int64_t size) {
+  return {tuple<const Ts*...>((gpu::get<Index>(in.data) + first)...), size};
 }
 template <class F>
-generated_input<F> slice(const generated_input<F>& in, std::int64_t first, std::int64_t size) {
+GPUPRIM_HOST_DEVICE generated_input<F> slice(const generated_input<F>& in, std::int64_t first,
+                                             std::int64_t size) {
   return {in.f, size, in.first + first};
 }
 

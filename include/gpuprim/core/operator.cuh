@@ -177,6 +177,15 @@ GPUPRIM_DEVICE void absorb_many(const R& reducer, State& state, const batch<T, N
   }
 }
 
+// state(0) ... state(N - 1), merged in order as a balanced tree.
+template <int N, class R, class States>
+GPUPRIM_DEVICE identity_t<R> merge_all(const R& reducer, const States& state) {
+  using state_type = identity_t<R>;
+  return tree<N>(
+      [&](int k) -> state_type { return state(k); },
+      [&](const state_type& left, const state_type& right) { return reducer.merge(left, right); });
+}
+
 // For a batch hook's rare way out: calls visit(x) in a loop that stays small. The loop shifts the
 // batch along, because indexing it would move it out of registers on the common path too.
 template <class T, int N, class Visit>

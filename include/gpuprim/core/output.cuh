@@ -3,6 +3,7 @@
 
 #include <gpuprim/core/input.cuh>
 #include <gpuprim/core/numbers.cuh>
+#include <gpuprim/platform/intrinsics.cuh>
 
 namespace gpu {
 namespace detail {
@@ -18,7 +19,17 @@ struct span_output {
 
   template <class Result>
   GPUPRIM_DEVICE void put(std::int64_t i, const Result& result) const {
-    data[i] = convert<T>(result);
+    const T value = convert<T>(result);
+    if constexpr (alignof(T) >= 8 && sizeof(T) > 8 && sizeof(T) <= 64) {
+      // With its padding: memory must first read any sector that is written only in part.
+      const auto words = from_bytes_of<batch<uint2, size_of<T> / 8>>(value);
+      GPUPRIM_UNROLL
+      for (int k = 0; k < size_of<T> / 8; ++k) {
+        store_word(reinterpret_cast<uint2*>(data + i) + k, words[k]);
+      }
+    } else {
+      data[i] = value;
+    }
   }
 
   template <class Visit>

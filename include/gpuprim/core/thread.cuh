@@ -66,15 +66,18 @@ GPUPRIM_DEVICE T shuffle_down(unsigned mask, const T& value, int distance) {
   return shuffle_words(value,
                        [=](std::uint32_t word) { return shuffle_word_down(mask, word, distance); });
 }
+template <class T>
+GPUPRIM_DEVICE T shuffle_xor(const T& value, int bits) {
+  return shuffle_words(value,
+                       [=](std::uint32_t word) { return shuffle_word_xor(all_lanes, word, bits); });
+}
 
 // Every lane of a full warp gets the total, provided that join(a, b) and join(b, a) are the same.
 template <class T, class Join>
 GPUPRIM_DEVICE T butterfly(T value, const Join& join) {
   GPUPRIM_UNROLL
   for (int bits = 1; bits < warp_size; bits *= 2) {
-    value = join(value, shuffle_words(value, [=](std::uint32_t word) {
-                   return shuffle_word_xor(all_lanes, word, bits);
-                 }));
+    value = join(value, shuffle_xor(value, bits));
   }
   return value;
 }

@@ -85,17 +85,17 @@ GPUPRIM_DEVICE batch<T, N> batch_of(const Item& item) {
   return xs;
 }
 
-template <class T, int Inner, int Outer>
-GPUPRIM_DEVICE batch<T, Inner * Outer> flattened(const batch<batch<T, Inner>, Outer>& groups) {
-  return batch_of<T, Inner * Outer>([&](int k) { return groups[k / Inner][k % Inner]; });
-}
-
 // The first sizeof(To) bytes of `from`, or all of them followed by unspecified ones.
 template <class To, class From>
 GPUPRIM_HOST_DEVICE To from_bytes_of(const From& from) {
   batch<To, 1> to;
   memcpy(static_cast<void*>(&to), &from, sizeof(To) < sizeof(From) ? sizeof(To) : sizeof(From));
   return to[0];
+}
+
+template <class T, int Inner, int Outer>
+GPUPRIM_DEVICE batch<T, Inner * Outer> flattened(const batch<batch<T, Inner>, Outer>& groups) {
+  return from_bytes_of<batch<T, Inner * Outer>>(groups);
 }
 
 template <class T>

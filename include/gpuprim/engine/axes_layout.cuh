@@ -99,6 +99,10 @@ struct axes_layout {
   loop_nest reduced;
 };
 
+inline bool is_matrix(const axes_layout& layout) {
+  return layout.kept.count == 1 && layout.reduced.count == 1;
+}
+
 // Bit d of `axes` says that dimension d is reduced. Results and indices count in row-major order.
 inline axes_layout split_axes(const strided_shape& shape, unsigned axes, bool commutative,
                               bool uses_index) {

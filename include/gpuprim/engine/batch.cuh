@@ -79,7 +79,7 @@ __global__ void GPUPRIM_LAUNCH_BOUNDS(detail::block_threads, detail::blocks_per_
              meeting_in<identity_t<R>>(scratch, table.blocks_of(job, linear_grid().rank),
                                        job * counters_per_job<R>(),
                                        has_block_state<R> ? 0 : table.first_block[job]),
-             [&](const identity_t<R>& total) {
+             /*starts_next_early=*/true, [&](const identity_t<R>& total) {
                out.put(first_result + job, reducer.finish(total));
                post_receipt(scratch);
              });
@@ -88,7 +88,6 @@ __global__ void GPUPRIM_LAUNCH_BOUNDS(detail::block_threads, detail::blocks_per_
 template <class Table, class F>
 __global__ void GPUPRIM_LAUNCH_BOUNDS(detail::block_threads, detail::blocks_per_multiprocessor)
     transform_batch_kernel(const GPUPRIM_GRID_CONSTANT Table table, const F f) {
-  detail::wait_for_previous_kernel();
   const int block = detail::linear_grid().rank;
   const int job = table.job_of(block);
   const auto arrays = table.entry[job];

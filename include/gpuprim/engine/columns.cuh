@@ -1,19 +1,23 @@
 // Reduces many jobs whose elements are interleaved: columns, or the channels of NHWC.
 #pragma once
 
+#include <gpuprim/collective/columns.cuh>
 #include <gpuprim/collective/grid.cuh>
-#include <gpuprim/collective/shared_tree.cuh>
-#include <gpuprim/engine/axes_plan.cuh>
+#include <gpuprim/engine/columns_plan.cuh>
 
 namespace gpu {
 namespace detail {
 
 // Columns to a thread when the rows are aligned: one load, and few enough states for registers.
 template <class T, class R>
-inline constexpr int column_pack = size_of<T> == lowest_bit(size_of<T>) &&
-                                           sizeof(identity_t<R>) <= 16
-                                       ? clamped(16 / size_of<T>, 1, 4)
-                                       : 1;
+inline constexpr int column_pack =
+    size_of<T> == lowest_bit(size_of<T>)
+        ? power_of_two_below(lesser(lesser(16 / size_of<T>, 32 / size_of<identity_t<R>>), 4))
+        : 1;
+
+// The most threads to a block.
+template <class R, int Width>
+inline constexpr int tile_threads = column_threads<batch<identity_t<R>, Width>>;
 
 template <class T, int Width>
 inline constexpr int rows_per_batch = power_of_two_below(lesser(64 / (Width * size_of<T>), 32));
@@ -22,90 +26,119 @@ inline constexpr int rows_per_batch = power_of_two_below(lesser(64 / (Width * si
 template <class R, int Width>
 struct side_by_side {
   static constexpr bool commutative = is_commutative<R>;
-  using state = batch<identity_t<R>, Width>;
+  static constexpr int bytes = Width * size_of<identity_t<R>>;
+  // Aligned, so that it moves in few instructions.
+  struct alignas(lesser(lowest_bit(bytes), 16)) state : batch<identity_t<R>, Width> {};
 
   const R& reducer;
 
   GPUPRIM_DEVICE state identity() const {
-    return batch_of<identity_t<R>, Width>([&](int) { return reducer.identity(); });
+    return {batch_of<identity_t<R>, Width>([&](int) { return reducer.identity(); })};
   }
   GPUPRIM_DEVICE state merge(const state& left, const state& right) const {
-    return batch_of<identity_t<R>, Width>([&](int c) { return reducer.merge(left[c], right[c]); });
+    return {
+        batch_of<identity_t<R>, Width>([&](int c) { return reducer.merge(left[c], right[c]); })};
   }
 };
 
-// A warp reads only a short piece of each row, so L2 is asked to fetch its surroundings too.
+// With narrow loads, a warp reads only a short piece of each row, so L2 fetches its surroundings
+// too.
 template <int Width, class T>
 GPUPRIM_DEVICE batch<T, Width> load_columns(const T* first) {
   constexpr int bytes = Width * size_of<T>;
-  if constexpr (bytes == lowest_bit(bytes) && bytes <= 16 && (Width > 1 || alignof(T) == bytes)) {
-    return from_bytes_of<batch<T, Width>>(load_with_surroundings<bytes>(first));
+  constexpr bool is_word = bytes == lowest_bit(bytes) && (Width > 1 || alignof(T) == bytes);
+  if constexpr (is_word && bytes == 16) {
+    return pack<T, Width>::template load<reuse::none>(first);
+  } else if constexpr (is_word && bytes < 16) {
+    return from_bytes_of<batch<T, Width>>(load_bytes<bytes>(first));
   } else {
     return batch_of<T, Width>([&](int c) { return first[c]; });
   }
 }
 
-// Absorbs `count` rows that lie `stride` apart, the k-th with the index index + k * step.
-template <class T, int Width, class R>
-GPUPRIM_DEVICE void absorb_rows(const R& reducer, batch<identity_t<R>, Width>& states,
-                                const T* data, std::int64_t count, std::int64_t stride,
-                                std::int64_t index, std::int64_t step) {
-  constexpr int rows = rows_per_batch<T, Width>;
-  std::int64_t k = 0;
+// Absorbs every `turns`-th of `count` rows, from `row` on, which has `index`.
+template <class T, int Width, class R, class Wait>
+GPUPRIM_DEVICE void absorb_rows(const R& reducer, batch<identity_t<R>, Width>& states, const T* row,
+                                const dimension& rows, std::int64_t index, std::int64_t count,
+                                int turns, const Wait& wait) {
+  constexpr int at_once = rows_per_batch<T, Width>;
+  const std::int64_t stride = turns * rows.stride;
+  const std::int64_t step = turns * rows.step;
+  wait();
   GPUPRIM_NO_UNROLL
-  for (; k + rows <= count; k += rows) {
-    const T* row = data + k * stride;
-    const auto loaded = batch_of<batch<T, Width>, rows>([&](int r) {
-      if (r > 0) row += stride;
+  for (; count > (at_once - 1) * turns; count -= at_once * turns) {
+    const auto loaded = batch_of<batch<T, Width>, at_once>([&](int r) {
+      if (r > 0) step_pointer(row, stride);
       return load_columns<Width>(row);
     });
     GPUPRIM_UNROLL
     for (int c = 0; c < Width; ++c) {
-      absorb_many(reducer, states[c], batch_of<T, rows>([&](int r) { return loaded[r][c]; }),
-                  [&](int r) { return index + (k + r) * step; });
+      absorb_many(reducer, states[c], batch_of<T, at_once>([&](int r) { return loaded[r][c]; }),
+                  [&](int r) { return index + r * step; });
     }
+    step_pointer(row, stride);
+    index += at_once * step;
   }
 
-  constexpr int few = lesser(rows, sizeof(identity_t<R>) <= 16 ? 16 / Width : 4);
+  constexpr int few = lesser(at_once, sizeof(identity_t<R>) <= 16 ? 16 / Width : 4);
   GPUPRIM_NO_UNROLL
-  for (; k < count; k += few) {
-    const auto left = static_cast<int>(count - k);
-    const T* row = data + k * stride;
-    const auto loaded = batch_of<batch<T, Width>, few>([&](int r) {
-      if (r > 0 && r < left) row += stride;  // past the end, the last row again
-      return load_columns<Width>(row);
-    });
+  for (auto left = static_cast<int>(count); left > 0; left -= few * turns) {
+    batch<batch<T, Width>, few> loaded;
+    GPUPRIM_UNROLL
+    for (int r = 0; r < few; ++r) {
+      if (r * turns < left) loaded[r] = load_columns<Width>(row);
+      step_pointer(row, stride);
+    }
     start_loads_now();
     GPUPRIM_UNROLL
     for (int r = 0; r < few; ++r) {
-      if (r >= left) break;
+      if (r * turns >= left) break;
       GPUPRIM_UNROLL
       for (int c = 0; c < Width; ++c) {
-        absorb_one(reducer, states[c], loaded[r][c], index + (k + r) * step);
+        absorb_one(reducer, states[c], loaded[r][c], index + r * step);
       }
     }
+    index += few * step;
   }
 }
 
-// This thread's rows of the pack at `column`. Threads take rows in turn, which keeps a narrow
-// matrix's loads coalesced, unless the order matters.
-template <class T, int Width, class R>
+// A thread takes every turns.size-th row of a range. Taking turns keeps a narrow matrix's loads
+// coalesced and the memory's pages open, but an order that matters forbids it.
+struct row_share {
+  std::int64_t begin;
+  team turns;
+
+  GPUPRIM_DEVICE row_share(const columns_plan& plan, bool commutative, int block, team down) {
+    const team all{block * down.size + down.rank, plan.tile_blocks * down.size};
+    begin = !commutative ? all.rank * plan.share : plan.share == plan.rows ? 0 : block * plan.share;
+    turns = !commutative ? team{0, 1} : plan.share == plan.rows ? all : down;
+  }
+};
+
+// This thread's rows of the pack at `column`.
+template <class T, int Width, class R, class Wait>
 GPUPRIM_DEVICE void absorb_column(const R& reducer, batch<identity_t<R>, Width>& states,
-                                  const T* column, const columns_plan& plan, int block, team down) {
-  const team turns = is_commutative<R> ? down : team{0, 1};
-  const std::int64_t part = is_commutative<R> ? block : block * down.size + down.rank;
-  const std::int64_t begin = part * plan.share;
+                                  const T* column, const columns_plan& plan, row_share mine,
+                                  const Wait& wait) {
   const dimension& rows = plan.layout.reduced.loop[0];
   plan.layout.reduced.for_each_run(
-      begin, lesser(begin + plan.share, plan.rows),
+      mine.begin, lesser(mine.begin + plan.share, plan.rows),
       [&](place run, std::int64_t from, std::int64_t to) {
-        const std::int64_t first = from + turns.rank;
+        const std::int64_t first = from + mine.turns.rank;
         if (first >= to) return;
-        absorb_rows<T, Width>(reducer, states, column + run.offset + first * rows.stride,
-                              turns.size == 1 ? to - first : divide_up(to - first, turns.size),
-                              turns.size * rows.stride, run.position + first * rows.step,
-                              turns.size * rows.step);
+        absorb_rows<T, Width>(reducer, states, column + run.offset + first * rows.stride, rows,
+                              run.position + first * rows.step, to - first, mine.turns.size, wait);
       });
+}
+
+// The first batch of this thread's rows.
+template <class T, int Width>
+GPUPRIM_DEVICE void prefetch_column(const T* column, const dimension& rows, row_share mine) {
+  GPUPRIM_NO_UNROLL
+  for (int r = 0; r < rows_per_batch<T, Width>; ++r) {
+    const std::int64_t row = mine.begin + mine.turns.rank + r * mine.turns.size;
+    if (row < rows.extent) prefetch_sector(column + row * rows.stride);
+  }
 }
 
 }  // namespace detail
@@ -114,7 +147,7 @@ inline namespace GPUPRIM_PER_BUILD {
 namespace engine {
 
 template <class T, int Width, class R, class Output>
-__global__ void GPUPRIM_LAUNCH_BOUNDS(detail::block_threads, detail::blocks_per_multiprocessor)
+__global__ void GPUPRIM_LAUNCH_BOUNDS((detail::tile_threads<R, Width>), 1)
     columns_kernel(const T* data, const R reducer, const Output out,
                    const GPUPRIM_GRID_CONSTANT detail::columns_plan plan,
                    const workspace_ref scratch) {
@@ -130,16 +163,22 @@ __global__ void GPUPRIM_LAUNCH_BOUNDS(detail::block_threads, detail::blocks_per_
   const std::int64_t mine = std::int64_t{tile} * plan.across + across;
   const bool active = mine < plan.packs && down.rank < down.size;
   const place column = plan.layout.kept.locate(active ? mine : 0);
+  const row_share rows(plan, is_commutative<R>, blocks.rank, down);
 
-  wait_for_previous_kernel();
-  if (plan.leaves_room) let_next_kernel_start();
+  if (is_commutative<R> && active && linear_grid().rank < plan.prefetching_blocks) {
+    prefetch_column<T, Width>(data + column.offset, plan.layout.reduced.loop[0], rows);
+  }
+  const auto wait = [&] {
+    wait_for_previous_kernel();
+    if (plan.starts_next_early) let_next_kernel_start();
+  };
 
   auto states = columns.identity();
   if (active) {
-    absorb_column<T, Width>(reducer, states, data + column.offset, plan, blocks.rank, down);
+    absorb_column<T, Width>(reducer, states, data + column.offset, plan, rows, wait);
   }
-  const tree_layout layout{down, block.rank, plan.across};
-  states = tree_merge<block_threads>(columns, states, layout);
+  wait();
+  states = merge_columns(columns, states, down, plan.across);
 
   if (blocks.size > 1) {
     auto* partials =
@@ -149,7 +188,8 @@ __global__ void GPUPRIM_LAUNCH_BOUNDS(detail::block_threads, detail::blocks_per_
     if (!block_arrives_last(scratch.counters() + tile, blocks.size, block)) return;
     states = merge_share<8>(columns, blocks.size, down,
                             [&](int k) { return partials[k * plan.across]; });
-    states = tree_merge<block_threads>(columns, states, layout);
+    states =
+        merge_columns(columns, states, {down.rank, lesser(down.size, blocks.size)}, plan.across);
     sync_block();
     if (block.rank == 0) post_receipt(scratch);
   }
@@ -166,11 +206,13 @@ void launch_columns(const runtime::call& call, const T* data, const R& reducer, 
                     const detail::axes_layout& layout) {
   detail::work_traits work = detail::traits_of<detail::span_input<T>, R>();
   work.batch = detail::rows_per_batch<T, Width>;
-  const detail::columns_plan plan = detail::plan_columns(
-      layout, Width, work, call.device_for<columns_kernel<T, Width, R, Output>>());
+  detail::columns_plan plan =
+      detail::plan_columns(layout, Width, detail::tile_threads<R, Width>, work,
+                           call.device_for<columns_kernel<T, Width, R, Output>>());
+  if (!call.may_prefetch()) plan.prefetching_blocks = 0;
   const runtime::scratch_lease lease = call.scratch(plan.scratch_bytes, plan.tiles);
-  call.launch<columns_kernel<T, Width, R, Output>, R, Output>(
-      {plan.blocks, detail::block_threads}, data, reducer, out, plan, lease.scratch);
+  call.launch<columns_kernel<T, Width, R, Output>, R, Output>({plan.blocks, plan.threads}, data,
+                                                              reducer, out, plan, lease.scratch);
 }
 
 template <class T, class R, class Output>

@@ -10,15 +10,16 @@ namespace detail {
 
 // This block's share of an input that `blocks` reduce together.
 template <class Input, class R, class State>
-GPUPRIM_DEVICE void absorb_share(const Input& in, const R& reducer, State& state, team blocks) {
+GPUPRIM_DEVICE void absorb_share(const Input& in, const R& reducer, State& state, team blocks,
+                                 bool starts_next_early) {
   const team block = linear_block();
-  // As late as possible, so that the set-up too overlaps the previous kernel.
   const auto wait = [&] {
     wait_for_previous_kernel();
-    let_next_kernel_start();
+    if (starts_next_early) let_next_kernel_start();
   };
   if constexpr (is_commutative<R>) {
-    absorb_interleaved<reuse::none>(in, reducer, state, 0, in.size, {block, blocks}, {}, wait);
+    absorb_interleaved<reuse::none>(in, reducer, state, std::int64_t{0}, in.size, {block, blocks},
+                                    {}, wait);
   } else {
     // Each warp takes one stretch, so that merging the threads in order keeps the elements' order.
     const team grid{blocks.rank * block.size + block.rank, blocks.size * block.size};
@@ -26,26 +27,27 @@ GPUPRIM_DEVICE void absorb_share(const Input& in, const R& reducer, State& state
         round_up(divide_up(in.size, warp_of(grid.size)), warp_size * batch_size<reader<Input>>);
     const std::int64_t begin = lesser(warp_of(grid.rank) * stretch, in.size);
     wait();
-    absorb_range(in, reducer, state, begin, lesser(begin + stretch, in.size),
-                 {lane_of(block.rank), warp_size}, {});
+    absorb_in_order<teams::together>(in, reducer, state, begin, lesser(begin + stretch, in.size),
+                                     {lane_of(block.rank), warp_size}, {});
   }
+  let_next_kernel_start();
 }
 
 // All the job's blocks call this, and it waits for the previous kernel. One thread of one of them
 // calls done(state).
 template <class Input, class R, class Done>
 GPUPRIM_DEVICE void reduce_job(const Input& in, const R& reducer, const meeting<identity_t<R>>& job,
-                               const Done& done) {
+                               bool starts_next_early, const Done& done) {
   const team block = linear_block();
   if constexpr (has_block_state<R>) {
     auto state = R::block_state::open(block);
-    absorb_share(in, reducer, state, job.blocks);
+    absorb_share(in, reducer, state, job.blocks, starts_next_early);
     if (const std::int64_t* tally = grid_tally(state, block, job.blocks, job.counter)) {
       done(R::block_state::state_of(tally));
     }
   } else {
     identity_t<R> state = reducer.identity();
-    absorb_share(in, reducer, state, job.blocks);
+    absorb_share(in, reducer, state, job.blocks, starts_next_early);
     if (grid_merge<warps::whole>(reducer, state, block, job)) done(state);
   }
 }
@@ -69,6 +71,10 @@ inline launch_shape plan_flat(std::int64_t size, work_traits work, device_shape 
         lesser(in_a_slot, lesser(batches / (2 * most_threads), 8 * most_blocks));
     if (waves >= 4 * most_blocks) most_blocks = waves;
   }
+  // A few blocks too many would double up on some multiprocessors, where a second round is quicker.
+  if (2 * batches <= 3 * most_threads * device.multiprocessors) {
+    most_blocks = lesser(most_blocks, device.multiprocessors);
+  }
   return {lesser(divide_up(batches, threads), most_blocks), threads};
 }
 
@@ -87,6 +93,7 @@ struct flat_task {
   Output out;
   workspace_ref scratch;
   int prefetched_tiles;
+  bool starts_next_early;
 };
 
 template <class R>
@@ -110,7 +117,7 @@ __global__ void GPUPRIM_LAUNCH_BOUNDS(detail::most_threads, (detail::full_blocks
     prefetch_tile<reader<Input>>(task.in, blocks.rank, block);
   }
   reduce_job(task.in, task.reducer, meeting_in<identity_t<R>>(task.scratch, blocks),
-             [&](const identity_t<R>& total) {
+             task.starts_next_early, [&](const identity_t<R>& total) {
                task.out.put(0, task.reducer.finish(total));
                post_receipt(task.scratch);
              });
@@ -139,9 +146,14 @@ void reduce_flat(const runtime::call& call, const Input& in, const R& reducer, c
   const detail::launch_shape shape = detail::plan_flat(in.size, work, device);
   const runtime::scratch_lease lease =
       call.scratch(detail::flat_scratch_bytes<R>(shape.blocks, work), 1);
+  // The next kernel's prefetches help only if they start shortly before it. One wave of two blocks
+  // to a multiprocessor is soon over.
+  const bool starts_next_early =
+      shape.blocks > device.multiprocessors && shape.blocks <= 2 * device.multiprocessors;
   call.launch<kernel, Input, R, Output>(
       shape, detail::flat_task<Input, R, Output>{in, reducer, out, lease.scratch,
-                                                 call.may_prefetch() ? device.multiprocessors : 0});
+                                                 call.may_prefetch() ? device.multiprocessors : 0,
+                                                 starts_next_early});
 }
 
 // Waits for the result.

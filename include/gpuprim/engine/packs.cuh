@@ -26,6 +26,12 @@ constexpr int choose_pack_width() {
   return width;
 }
 
+// Where so many threads had best start their packs. The memory is fastest from a multiple of a
+// kilobyte, but the elements before that place should not outnumber the threads.
+GPUPRIM_DEVICE int alignment_for(std::int64_t threads) {
+  return threads >= 1024 ? 1024 : threads > 128 ? 128 : 0;
+}
+
 // Whether another load may want the rest of a cache line that a warp reads.
 enum class reuse { possible, none };
 
@@ -45,10 +51,11 @@ struct pack {
     return static_cast<int>(reinterpret_cast<std::uintptr_t>(first) % word_bytes);
   }
 
-  // How many elements to skip for one to start a word or, if `to_line`, a cache line.
-  GPUPRIM_DEVICE static int lead(const T* first, bool to_line) {
+  // How many elements to skip for one to start a word and, if possible, a multiple of `alignment`
+  // bytes.
+  GPUPRIM_DEVICE static int lead(const T* first, int alignment) {
     constexpr int odd = size_of<T> / lowest_bit(size_of<T>) % 16;
-    const int boundary = to_line && size_of<T> == grain ? 128 : word_bytes;
+    const int boundary = size_of<T> == grain ? greater(alignment, word_bytes) : word_bytes;
     const int gap = static_cast<int>(0 - reinterpret_cast<std::uintptr_t>(first)) & (boundary - 1);
     // An odd number's cube is its inverse modulo 16.
     return (gap / grain * (odd * odd * odd)) & (boundary / grain - 1);
@@ -92,7 +99,7 @@ struct pack {
   GPUPRIM_DEVICE static void store(T* first, const batch<T, Width>& xs) {
     const auto values = from_bytes_of<batch<word, words>>(xs);
     GPUPRIM_UNROLL
-    for (int k = 0; k < words; ++k) reinterpret_cast<word*>(first)[k] = values[k];
+    for (int k = 0; k < words; ++k) store_word(reinterpret_cast<word*>(first) + k, values[k]);
   }
 };
 

@@ -4,8 +4,8 @@
 
 #include <gpuprim/engine/flat.cuh>
 #include <gpuprim/op/partial.cuh>
+#include <gpuprim/platform/host_copy.cuh>
 #include <gpuprim/runtime/stream_pool.cuh>
-#include <gpuprim/runtime/workers.cuh>
 
 namespace gpu {
 inline namespace GPUPRIM_PER_BUILD {
@@ -34,7 +34,7 @@ class pool_call {
     if (in.size == 0) return staged;
     in.for_each_pointer([&](auto& pointer) {
       call.require_valid(pointer, in.size, argument);
-      if (is_ordinary(pointer)) {
+      if (runtime::memory_facts(pointer, name_).is_ordinary()) {
         staged = true;
       } else {
         pointer = call.reachable(pointer, argument);
@@ -88,10 +88,6 @@ class pool_call {
  private:
   static constexpr std::int64_t staging_alignment = 256;
 
-  bool is_ordinary(const void* pointer) const {
-    return runtime::memory_facts(pointer, name_).type == 0;
-  }
-
   void use_streams(std::size_t count) {
     for (; busy_streams_ < detail::lesser(count, pool_.streams.size()); ++busy_streams_) {
       throw_on_error(cudaStreamWaitEvent(pool_.streams[busy_streams_], pool_.start.get()), name_);
@@ -130,15 +126,15 @@ class pool_call {
   void stage(std::int64_t pieces, const Part& part, const ReducePiece& reduce_piece) {
     const std::size_t cores = detail::clamped<std::size_t>(std::thread::hardware_concurrency(), 2,
                                                            detail::pool_resources::most_lanes);
-    // Starting a thread takes as long as copying several of the smallest pieces.
+    // Waking a thread takes as long as copying one of the smallest pieces.
     const std::size_t workers =
-        detail::lesser(cores, static_cast<std::size_t>(pieces < 16 ? 1 : pieces / 4));
+        detail::lesser(cores, static_cast<std::size_t>(detail::divide_up(pieces, 2)));
     while (pool_.lanes.size() < workers) pool_.lanes.emplace_back();
     use_streams(workers);
     throw_on_error(cudaEventSynchronize(pool_.start.get()),
                    name_);  // that work may write the input
 
-    detail::share_among_threads(workers, pieces, [&](std::size_t worker, std::int64_t k) {
+    pool_.workers.share(workers, pieces, [&](std::size_t worker, std::int64_t k) {
       const runtime::outside_capture relaxed;
       if (worker > 0) throw_on_error(cudaSetDevice(pool_.device), name_);
       detail::staging_lane& lane = pool_.lanes[worker];
@@ -146,18 +142,19 @@ class pool_call {
       throw_on_error(cudaEventSynchronize(lane.read[lane.turn].get()), name_);
       const runtime::call call(name_, pool_.streams[worker % pool_.streams.size()]);
       reduce_piece(
-          call, copied(part(k), &lane.memory[lane.turn * detail::staging_lane::buffer_bytes]), k);
+          call,
+          copied(part(k), lane.memory.data() + lane.turn * detail::staging_lane::buffer_bytes), k);
       throw_on_error(cudaEventRecord(lane.read[lane.turn].get(), call.stream()), name_);
     });
   }
 
-  // The input with its ordinary memory moved to `buffer`.
+  // The input with its ordinary memory moved to `buffer`. A zip may have other kinds too.
   template <class Input>
   Input copied(Input in, unsigned char* buffer) const {
     in.for_each_pointer([&](auto& pointer) {
-      if (!is_ordinary(pointer)) return;
+      if (!runtime::memory_facts(pointer, name_).is_ordinary()) return;
       const std::size_t bytes = static_cast<std::size_t>(in.size) * sizeof(*pointer);
-      std::memcpy(buffer, pointer, bytes);
+      detail::copy_past_caches(buffer, pointer, bytes);
       pointer = reinterpret_cast<detail::bare_t<decltype(pointer)>>(buffer);
       buffer += detail::round_up(bytes, staging_alignment);
     });

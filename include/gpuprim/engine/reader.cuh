@@ -41,8 +41,8 @@ struct reader<span_input<T>, Written...> {
   static constexpr int element_bytes = size_of<T>;
   static constexpr bool leads = sizeof...(Written) == 0;
 
-  GPUPRIM_DEVICE static int lead(const input& in, std::int64_t i, bool to_line) {
-    return pack<T, width>::lead(in.data + i, to_line);
+  GPUPRIM_DEVICE static int lead(const input& in, std::int64_t i, int alignment = 0) {
+    return pack<T, width>::lead(in.data + i, alignment);
   }
   GPUPRIM_DEVICE static int margin(const input& in, std::int64_t i) {
     return leads && pack<T, width>::always_aligns ? 0 : margin_at<T, width>(in.data + i);
@@ -65,8 +65,8 @@ struct reader<zip_input<std::index_sequence<Index...>, Ts...>, Written...> {
   static constexpr int element_bytes = (size_of<Ts> + ...);
   static constexpr bool leads = sizeof...(Written) == 0;
 
-  GPUPRIM_DEVICE static int lead(const input& in, std::int64_t i, bool to_line) {
-    return pack<tuple_element_t<0, tuple<Ts...>>, width>::lead(gpu::get<0>(in.data) + i, to_line);
+  GPUPRIM_DEVICE static int lead(const input& in, std::int64_t i, int alignment = 0) {
+    return pack<tuple_element_t<0, tuple<Ts...>>, width>::lead(gpu::get<0>(in.data) + i, alignment);
   }
   GPUPRIM_DEVICE static int margin(const input& in, std::int64_t i) {
     int most = 0;
@@ -94,7 +94,7 @@ struct reader<generated_input<F>, Written...> {
   static constexpr int width = sizeof...(Written) == 0 ? 1 : choose_pack_width<Written...>();
   static constexpr int element_bytes = greater(size_of<value_type>, 8);
 
-  GPUPRIM_DEVICE static int lead(const input&, std::int64_t, bool) { return 0; }
+  GPUPRIM_DEVICE static int lead(const input&, std::int64_t, int = 0) { return 0; }
   GPUPRIM_DEVICE static int margin(const input&, std::int64_t) { return 0; }
   template <reuse Reuse = reuse::possible>
   GPUPRIM_DEVICE static batch<value_type, width> load(const input& in, std::int64_t i) {
@@ -122,38 +122,37 @@ GPUPRIM_DEVICE void prefetch_tile(const Input& in, int tile, team block) {
 }
 
 // A range of elements as whole packs, and the loose elements before and after them.
+template <class Index>
 struct packed_range {
-  std::int64_t begin;
-  std::int64_t packs_begin;
-  std::int64_t packs_end;
-  std::int64_t end;
+  Index begin;
+  Index packs_begin;
+  Index packs_end;
+  Index end;
 
-  GPUPRIM_DEVICE std::int64_t loose_count() const {
-    return packs_begin - begin + (end - packs_end);
-  }
-  GPUPRIM_DEVICE std::int64_t loose(std::int64_t k) const {
+  GPUPRIM_DEVICE Index loose_count() const { return packs_begin - begin + (end - packs_end); }
+  GPUPRIM_DEVICE Index loose(Index k) const {
     return begin + k < packs_begin ? begin + k : k + (packs_end - (packs_begin - begin));
   }
 };
 
 // lead(i) gives the elements from i to the start of a pack.
-template <class Reader, class Input, class Lead>
-GPUPRIM_DEVICE packed_range find_packs(const Input& in, std::int64_t begin, std::int64_t end,
-                                       const Lead& lead) {
-  std::int64_t first = begin + lead(begin);
-  std::int64_t last = end;
+template <class Reader, class Input, class Index, class Lead>
+GPUPRIM_DEVICE packed_range<Index> find_packs(const Input& in, Index begin, Index end,
+                                              const Lead& lead) {
+  Index first = begin + lead(begin);
+  Index last = end;
   if (const int margin = first < end ? Reader::margin(in, first) : 0; margin != 0) {
     if (first < margin) first = margin + lead(margin);
-    last = lesser(end, in.size - margin);
+    last = static_cast<Index>(lesser(in.size - margin, end));
   }
   if (first > last) return {begin, end, end, end};
-  return {begin, first, first + ((last - first) & -std::int64_t{Reader::width}), end};
+  return {begin, first, first + ((last - first) & -Index{Reader::width}), end};
 }
 
 // Calls visit(pack, i) for up to Packs packs, from `first` on, `stride` apart and before `end`.
 // All the loads start before any is used.
-template <class Reader, int Packs, class Input, class Visit>
-GPUPRIM_DEVICE void visit_packs(const Input& in, std::int64_t first, int stride, std::int64_t end,
+template <class Reader, int Packs, class Input, class Index, class Visit>
+GPUPRIM_DEVICE void visit_packs(const Input& in, Index first, int stride, Index end,
                                 const Visit& visit) {
   if (first >= end) return;
   const auto left = static_cast<int>(lesser(end - first, Packs * stride));

@@ -2,8 +2,8 @@
 #pragma once
 
 #include <gpuprim/collective/grid.cuh>
-#include <gpuprim/engine/axes_plan.cuh>
 #include <gpuprim/engine/range.cuh>
+#include <gpuprim/engine/rows_plan.cuh>
 
 namespace gpu {
 namespace detail {
@@ -18,14 +18,13 @@ GPUPRIM_DEVICE std::int64_t absorb_piece(const span_input<T>& in, const R& reduc
       (thread >> count_ones(static_cast<unsigned>(lanes.size) - 1)) * plan.piece;
   const place start = plan.layout.kept.locate(job);
   const std::int64_t step = plan.layout.reduced.loop[0].step;
-  plan.layout.reduced.for_each_run(begin, lesser(begin + plan.piece, plan.length),
-                                   [&](place run, std::int64_t from, std::int64_t to) {
-                                     const std::int64_t first = start.offset + run.offset;
-                                     if (from >= to) return;
-                                     absorb_range<Reuse>(in, reducer, state, first + from,
-                                                         first + to, lanes,
-                                                         {run.position - first * step, step});
-                                   });
+  const auto absorb_run = [&](place run, std::int64_t from, std::int64_t to) {
+    if (from >= to) return;
+    absorb_range<teams::apart, Reuse>(slice(in, start.offset + run.offset + from, to - from),
+                                      reducer, state, 0, static_cast<int>(to - from), lanes,
+                                      {run.position + from * step, step});
+  };
+  plan.layout.reduced.for_each_run(begin, lesser(begin + plan.piece, plan.length), absorb_run);
   return start.position;
 }
 
@@ -54,7 +53,7 @@ __global__ void GPUPRIM_LAUNCH_BOUNDS(detail::block_threads, detail::blocks_per_
                       const GPUPRIM_GRID_CONSTANT detail::rows_plan plan) {
   using namespace detail;
   const int thread = linear_block().rank;
-  const lane_group group({lane_of(thread), warp_size}, plan.job_threads);
+  const team lanes{thread & (plan.job_threads - 1), plan.job_threads};
   const int shift = count_ones(static_cast<unsigned>(plan.job_threads) - 1);
   const int jobs_per_round = warp_size >> shift;
   const std::int64_t warp = std::int64_t{linear_grid().rank} * block_warps + warp_of(thread);
@@ -68,17 +67,20 @@ __global__ void GPUPRIM_LAUNCH_BOUNDS(detail::block_threads, detail::blocks_per_
   wait_for_previous_kernel();
 
   GPUPRIM_NO_UNROLL
-  for (std::int64_t job = first + (lane_of(thread) >> shift); job < end; job += jobs_per_round) {
+  for (int done = 0, jobs = static_cast<int>(end - first); done < jobs; done += jobs_per_round) {
+    const int mine = done + (lane_of(thread) >> shift);
+    const bool has_job = mine < jobs;
+    std::int64_t position = first + (has_job ? mine : 0);
     identity_t<R> state = reducer.identity();
-    std::int64_t position = job;
     if constexpr (Matrix) {
-      const std::int64_t row = job * plan.layout.kept.loop[0].stride;
-      absorb_range(in, reducer, state, row, row + plan.length, group.lanes, {-row, 1});
+      const int length = has_job ? static_cast<int>(plan.length) : 0;
+      state = reduce_range(slice(in, position * plan.layout.kept.loop[0].stride, length), reducer,
+                           0, length, lanes, {});
     } else {
-      position = absorb_piece(in, reducer, state, plan, job, group.lanes.rank);
+      if (has_job) position = absorb_piece(in, reducer, state, plan, position, lanes.rank);
+      state = merge_teams(reducer, state, lanes);
     }
-    state = merge_lanes(reducer, state, group.lanes, group.mask);
-    if (group.lanes.rank == 0) out.put(position, reducer.finish(state));
+    if (has_job && lanes.rank == 0) out.put(position, reducer.finish(state));
   }
   let_next_kernel_start();
 }

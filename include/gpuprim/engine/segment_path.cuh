@@ -1,87 +1,144 @@
 // Shares out segments evenly, whatever their lengths.
 //
-// The work is laid out on a path: each segment takes one step for each element, and then `weight`
-// steps for its offset and its result. Every warp owns an equal stretch of the path.
+// The work is laid out on a path, on which a step is a few elements or one segment's end. The
+// blocks split the path, and each block's warps split its part. A cut moves to a segment's end
+// where that costs little balance, as it leaves less to join. All this precedes a warp's first
+// element, so it is done in 32 bits.
 #pragma once
 
-#include <gpuprim/core/thread.cuh>
+#include <gpuprim/engine/range.cuh>
 
 namespace gpu::detail {
 
-// A warp's share of the segments, numbered from 0 to `last`. The first may have begun in an earlier
-// stretch, and the last always ends in a later one.
+// A warp's share of the segments, numbered from 0 to `last`, and of the elements, numbered from 0
+// to `size`. The first segment may have begun in an earlier stretch, and the last ends in a later
+// one.
 template <class Offset>
 struct stretch {
   const Offset* offsets;  // from the first segment's on
-  std::int64_t first_id;
+  int first_id;
   int last;
   int last_offset;  // `last` at the end of the path, where there is no further offset
-  Offset begin;
-  Offset end;
+  int size;
+  Offset begin;  // in the whole input
 
   GPUPRIM_DEVICE Offset offset(int segment) const { return offsets[lesser(segment, last_offset)]; }
 
-  // Where a segment starts within the stretch. Bad offsets too stay inside it.
-  GPUPRIM_DEVICE std::int64_t start(int segment) const {
-    return static_cast<std::int64_t>(clamped(offset(segment), begin, end));
+  // Where an offset lies in the stretch. Bad ones too stay inside it.
+  GPUPRIM_DEVICE int place_of(Offset offset) const {
+    return static_cast<int>(clamped(offset, begin, begin + static_cast<Offset>(size)) - begin);
   }
+  GPUPRIM_DEVICE int start(int segment) const { return place_of(offset(segment)); }
 
-  // The element whose index is 0 for this segment.
-  GPUPRIM_DEVICE std::int64_t origin(int segment) const {
-    return static_cast<std::int64_t>(clamped(offset(segment), 0, end));
+  // The index within its segment of the stretch's first element.
+  GPUPRIM_DEVICE std::int64_t first_index() const {
+    return static_cast<std::int64_t>(begin - clamped(offset(0), 0, begin));
   }
 };
+
+// The path from just before one element of one segment to just before another.
+template <class Offset>
+struct path_part {
+  int first_id;
+  int last_id;
+  Offset begin;
+  Offset end;
+  bool shares_segment;  // with a neighbour
+};
+
+// A part's boundaries lie at multiples of share / 2^32 of the whole.
+GPUPRIM_HOST_DEVICE constexpr std::uint32_t share_of_each(std::int64_t parts) {
+  return static_cast<std::uint32_t>(divide_up(std::int64_t{1} << 32, greater(parts, 2)));
+}
 
 template <class Offset>
 struct segment_path {
   const Offset* offsets;
-  std::int64_t segments;
-  std::int64_t elements;
-  int weight;
+  Offset elements;
+  int segments;
+  int step_bits;  // a step is 2^step_bits elements, and the input has fewer than 2^29 of those
 
-  GPUPRIM_DEVICE std::int64_t offset(std::int64_t id) const {
-    return clamped(static_cast<std::int64_t>(offsets[lesser(id, segments)]), 0, elements);
+  // `count` whole segments, however long.
+  GPUPRIM_DEVICE path_part<Offset> segments_from(int first_id, int count) const {
+    const int last_id = lesser(first_id + count, segments);
+    const Offset begin = offset(first_id);
+    return {first_id, last_id, begin, greater(offset(last_id), begin), false};
   }
-  GPUPRIM_DEVICE std::int64_t step_of(std::int64_t id) const { return offset(id) + id * weight; }
 
-  // Half the warp searches for each end of the stretch.
-  GPUPRIM_DEVICE stretch<Offset> stretch_of(team warps, int lane) const {
-    constexpr int half = warp_size / 2;
-    const int boundary = warps.rank + lane / half;
-    // First look around where even segments would put the boundary. That load need not wait for
-    // the path's ends.
-    const auto guess =
-        static_cast<std::int64_t>(static_cast<double>(segments) * boundary / warps.size);
-    std::int64_t first = greater(guess - half / 2, 0);
-    std::int64_t probed = step_of(first + lane % half);
-    const std::int64_t path_begin = step_of(0);
-    const std::int64_t path_end = greater(step_of(segments), path_begin);
-    const std::int64_t step =
-        lesser(path_begin + boundary * divide_up(path_end - path_begin, warps.size), path_end);
+  // Part parts.rank of `whole`, whose ends may each move by `slack` elements.
+  // Half the warp searches for each end.
+  GPUPRIM_DEVICE path_part<Offset> part_of(const path_part<Offset>& whole, team parts,
+                                           std::uint32_t share, Offset slack) const {
+    const int lane = lane_of(linear_block().rank);
+    const int boundary = parts.rank + lane / half;
+    const auto between = [&](int from, int to) {
+      const std::uint64_t fraction = static_cast<std::uint32_t>(boundary) * share;
+      return from + static_cast<int>(static_cast<std::uint32_t>(to - from) * fraction >> 32U);
+    };
+    const int first_step = step_at(whole.first_id, whole.begin);
+    const int last_step = step_at(whole.last_id, whole.end);
+    const int step = between(first_step, last_step);
+    // Even segments would put the cut at the guess.
+    const int guess = between(whole.first_id, whole.last_id);
+    const bool is_inner = boundary > 0 && boundary < parts.size;
+    int id = search(step, whole.first_id, guess, is_inner ? whole.last_id : whole.first_id, lane);
 
-    // The last segment to start at or before `step` is in [low, high).
-    std::int64_t low = 0;
-    std::int64_t high = segments + 1;
-    for (std::int64_t gap = 1;; probed = step_of(first + lane % half * gap)) {
-      const unsigned votes = ballot(all_lanes, first + lane % half * gap < high && probed <= step);
-      const int reached = count_ones(votes & lane_mask(lane & half, half));
-      if (reached > 0) low = first + (reached - 1) * gap;
-      if (reached < half) high = lesser(high, first + reached * gap);
-      if (ballot(all_lanes, high - low > 1) == 0) break;
-      gap = greater(divide_up(high - low, half + 1), 1);
-      first = low + gap;
+    const Offset begin = clamped(offset(id), whole.begin, whole.end);
+    const Offset end = clamped(offset(id + 1), begin, whole.end);
+    // In aligned memory, a piece starts at a cache line or, if it is long, at a whole warp's load.
+    const int grain = last_step - first_step >= 256 * parts.size ? 32 : 8;
+    Offset element =
+        clamped(static_cast<Offset>(greater(step - id, 0) & -grain) << step_bits, begin, end);
+    if (lesser(element - begin, end - element) <= slack) {
+      element = element - begin < end - element ? begin : end;
     }
+    const bool splits = is_inner && element != begin && element != end;
+    if (element != begin && element == end) ++id;
 
-    const std::int64_t element = clamped(step - low * weight, 0, offset(low + 1));
-    const std::int64_t first_id = shuffle(all_lanes, low, 0);
-    const std::int64_t begin = shuffle(all_lanes, element, 0);
-    const std::int64_t last = clamped(shuffle(all_lanes, low, half) - first_id, 0, INT32_MAX / 2);
-    return {shuffle(all_lanes, offsets + low, 0),
-            first_id,
-            static_cast<int>(last),
-            static_cast<int>(lesser(last + 1, segments - first_id)),
-            static_cast<Offset>(begin),
-            static_cast<Offset>(greater(shuffle(all_lanes, element, half), begin))};
+    id = boundary == 0 ? whole.first_id : is_inner ? lesser(id, whole.last_id) : whole.last_id;
+    element = boundary == 0 ? whole.begin : is_inner ? element : whole.end;
+    const int first_id = shuffle(all_lanes, id, 0);
+    const Offset first = shuffle(all_lanes, element, 0);
+    return {first_id, greater(shuffle(all_lanes, id, half), first_id), first,
+            greater(shuffle(all_lanes, element, half), first), ballot(all_lanes, splits) != 0};
+  }
+
+  GPUPRIM_DEVICE stretch<Offset> stretch_of(const path_part<Offset>& part) const {
+    const int last = part.last_id - part.first_id;
+    return {offsets + part.first_id,
+            part.first_id,
+            last,
+            lesser(last + 1, segments - part.first_id),
+            static_cast<int>(lesser(part.end - part.begin, longest_range)),
+            part.begin};
+  }
+
+ private:
+  static constexpr int half = warp_size / 2;
+
+  GPUPRIM_DEVICE Offset offset(int id) const {
+    return clamped(offsets[lesser(id, segments)], 0, elements);
+  }
+  GPUPRIM_DEVICE int step_at(int id, Offset element) const {
+    return id + static_cast<int>(element >> step_bits);
+  }
+
+  // The last segment from `low` to `high` that starts at or before `step`.
+  GPUPRIM_DEVICE int search(int step, int low, int guess, int high, int lane) const {
+    int first = greater(guess - half / 2, low);
+    int probe = first + lane % half;
+    Offset probed = offset(probe);  // ahead of the loop, as it need not wait for `step`
+    for (int gap = 1;;) {
+      const unsigned before = ballot(all_lanes, probe <= high && step_at(probe, probed) <= step);
+      const int reached = count_ones(before & lane_mask(lane & half, half));
+      if (reached > 0) low = first + (reached - 1) * gap;
+      if (reached < half) high = lesser(high, first + reached * gap - 1);
+      if (ballot(all_lanes, low < high) == 0) return low;
+      gap = (greater(high - low, 0) >> 4) + 1;
+      first = low + gap;
+      probe = first + lane % half * gap;
+      probed = offset(probe);
+    }
   }
 };
 

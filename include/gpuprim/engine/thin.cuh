@@ -2,10 +2,22 @@
 // takes several whole jobs, to have enough loads in flight.
 #pragma once
 
-#include <gpuprim/engine/axes_plan.cuh>
+#include <gpuprim/engine/axes_layout.cuh>
+#include <gpuprim/engine/limits.cuh>
 
 namespace gpu {
 namespace detail {
+
+// Jobs so short that a thread needs several, and enough of them to go round. Along a longer row, a
+// warp's loads would scatter over too many cache lines.
+inline bool is_thin(const axes_layout& layout, work_traits work) {
+  const dimension& reduced = layout.reduced.loop[0];
+  const dimension& kept = layout.kept.loop[0];
+  const int longest_row = clamped((work.element_bytes < 4 ? 30 : 44) / work.element_bytes, 3, 23);
+  const int longest_column = work.state_bytes <= 8 ? 16 : 64;
+  return is_matrix(layout) && reduced.extent <= (kept.stride == 1 ? longest_column : longest_row) &&
+         kept.extent >= 2560 * (reduced.extent - 4);
+}
 
 template <class T, class R>
 inline constexpr int thin_jobs = sizeof(identity_t<R>) <= 16 && sizeof(T) <= 8 ? 4 : 1;

@@ -21,18 +21,19 @@ GPUPRIM_DEVICE call_result_t<F, T> image_of(const F& f, const T& x) {
 }
 
 template <class Input, class Output>
-GPUPRIM_DEVICE packed_range packs_to_transform(const Input& in, const Output& out) {
+GPUPRIM_DEVICE packed_range<std::int64_t> packs_to_transform(const Input& in, const Output& out) {
   using read = transform_reader_t<Input, Output>;
+  constexpr int alignment = 512;  // a warp's loads or stores
   if constexpr (is_sink<Output>) {
-    return find_packs<read>(in, 0, in.size,
-                            [&](std::int64_t i) { return read::lead(in, i, true); });
+    return find_packs<read>(in, std::int64_t{0}, in.size,
+                            [&](std::int64_t i) { return read::lead(in, i, alignment); });
   } else {
     using written = pack<std::remove_pointer_t<decltype(out.data)>, read::width>;
-    const auto lead = [&](std::int64_t i) { return written::lead(out.data + i, true); };
+    const auto lead = [&](std::int64_t i) { return written::lead(out.data + i, alignment); };
     if (!written::always_aligns && written::offset(out.data + lead(0)) != 0) {
       return {0, 0, 0, in.size};
     }
-    return find_packs<read>(in, 0, in.size, lead);
+    return find_packs<read>(in, std::int64_t{0}, in.size, lead);
   }
 }
 
@@ -54,22 +55,31 @@ GPUPRIM_DEVICE void put_images(const Output& out, std::int64_t i, const F& f,
 template <class Input, class Output>
 inline constexpr int transform_tile = block_threads* batch_size<transform_reader_t<Input, Output>>;
 
-// Block `tile` of those that cover the input.
+// One of the blocks that cover the input. Its set-up overlaps the previous kernel, for which it
+// waits.
 template <class Input, class Output, class F>
 GPUPRIM_DEVICE void transform_tile_at(const Input& in, const Output& out, const F& f, team tiles) {
   using read = transform_reader_t<Input, Output>;
   constexpr int stride = block_threads * read::width;
   const int thread = linear_block().rank;
-  const packed_range range = packs_to_transform(in, out);
+  const std::int64_t threads = std::int64_t{tiles.size} * block_threads;
+  const packed_range<std::int64_t> range = packs_to_transform(in, out);
   const std::int64_t first = range.packs_begin + thread * read::width +
                              std::int64_t{tiles.rank} * transform_tile<Input, Output>;
 
   // The loose elements go to the last threads, which have the fewest packs.
-  const std::int64_t threads = std::int64_t{tiles.size} * block_threads;
   std::int64_t loose = threads - 1 - (std::int64_t{tiles.rank} * block_threads + thread);
   batch<typename Input::value_type, 1> x;
-  if (loose < range.loose_count()) x[0] = in.at(range.loose(loose));
+  const auto wait = [] {
+    wait_for_previous_kernel();
+    let_next_kernel_start();
+  };
+  if (loose < range.loose_count()) {
+    wait();
+    x[0] = in.at(range.loose(loose));
+  }
 
+  if (first < range.packs_end) wait();
   visit_packs<read, packs_per_batch<read>>(
       in, first, stride, range.packs_end,
       [&](const auto& xs, std::int64_t i) { put_images(out, i, f, xs); });
@@ -102,8 +112,6 @@ __global__ void GPUPRIM_LAUNCH_BOUNDS(detail::block_threads, detail::blocks_per_
   if (linear_grid().rank < task.prefetched_tiles) {
     prefetch_tile<transform_reader_t<Input, Output>>(task.in, linear_grid().rank, linear_block());
   }
-  wait_for_previous_kernel();
-  let_next_kernel_start();
   transform_tile_at(task.in, task.out, task.f, linear_grid());
 }
 

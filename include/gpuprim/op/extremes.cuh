@@ -2,6 +2,7 @@
 #pragma once
 
 #include <gpuprim/core/operator.cuh>
+#include <gpuprim/op/packed.cuh>
 #include <gpuprim/op/ranking.cuh>
 
 namespace gpu {
@@ -33,6 +34,11 @@ struct extreme : orderless {
   GPUPRIM_DEVICE state merge(state left, state right) const { return greater(left, right); }
   GPUPRIM_DEVICE T finish(state best) const { return ranks::value(best); }
   GPUPRIM_DEVICE state merge_warp(state best) const { return warp_max(best); }
+
+  template <int N, class Indices, class = std::enable_if_t<has_quick_extreme<T, N>>>
+  GPUPRIM_DEVICE void absorb_batch(state& best, const batch<T, N>& xs, Indices) const {
+    absorb(best, extreme_of<Preference == prefer::largest>(xs), 0);
+  }
 };
 
 template <class T>
@@ -54,6 +60,12 @@ struct both_extremes : orderless {
     return {low{}.finish(s.min), high{}.finish(s.max)};
   }
   GPUPRIM_DEVICE state merge_warp(state s) const { return {warp_max(s.min), warp_max(s.max)}; }
+
+  template <int N, class Indices>
+  GPUPRIM_DEVICE void absorb_batch(state& s, const batch<T, N>& xs, Indices index_of) const {
+    absorb_many(low{}, s.min, xs, index_of);
+    absorb_many(high{}, s.max, xs, index_of);
+  }
 };
 
 template <class T, prefer Preference>
@@ -85,14 +97,18 @@ struct indexed_extreme : orderless {
   GPUPRIM_DEVICE void absorb_batch(state& s, const batch<T, N>& xs, Indices index_of) const {
     rank best;
     int place = 0;
-    if constexpr (sizeof(T) <= 2) {
-      // A narrow rank leaves room for the place in the same word.
-      const auto key = [&](int k) {
-        return ranks::tied_of(xs[k]) * N + static_cast<rank>(N - 1 - k);
-      };
-      const rank winner = tree<N>(key, larger{});
-      best = winner / N;
-      place = N - 1 - static_cast<int>(winner % N);
+    if constexpr (has_quick_extreme<T, N>) {
+      const T winner = extreme_of<Preference == prefer::largest>(xs);
+      best = ranks::tied_of(winner);
+      place = place_of(winner, xs);
+      if (is_nan(winner)) {
+        bool before_nan = true;
+        place = 0;
+        for_each_slowly(xs, [&](T x) {
+          before_nan = before_nan && !is_nan(x);
+          if (before_nan) ++place;
+        });
+      }
     } else {
       best = tree<N>([&](int k) { return ranks::tied_of(xs[k]); }, larger{});
       GPUPRIM_UNROLL

@@ -4,6 +4,7 @@
 #include <gpuprim/core/numbers.cuh>
 #include <gpuprim/core/operator.cuh>
 #include <gpuprim/core/thread.cuh>
+#include <gpuprim/op/packed.cuh>
 
 namespace gpu {
 
@@ -66,18 +67,19 @@ GPUPRIM_DEVICE moments_state merge_moments(const moments_state& left, const mome
 GPUPRIM_DEVICE moments_state merge_moments_of_warp(const moments_state& mine) {
   const unsigned occupied = ballot(all_lanes, mine.count > 0);
   if (occupied == 0) return mine;
-  const double count = butterfly(mine.count, plus{});
-  const double share = mine.count * reciprocal_of(count);
-  const auto average = [&](double weighted) {
+  const auto total = [&](double weighted) {
     return butterfly(mine.count > 0 ? weighted : 0, plus{});
   };
-
   const double pivot = shuffle(all_lanes, mine.mean, trailing_ones(~occupied));
-  double mean = pivot + average(share * (mine.mean - pivot));
-  if (!is_finite(mean)) mean = average(share * mine.mean);
+  const double count = total(mine.count);
+  const double reciprocal = reciprocal_of(count);
+  const double share = mine.count * reciprocal;
+
+  double mean = pivot + total(mine.count * (mine.mean - pivot)) * reciprocal;
+  if (!is_finite(mean)) mean = total(share * mine.mean);
   const double gap = (mine.mean - mean) + mine.mean_rest;
-  const double rest = average(share * gap);
-  const double squares = average(share * mine.variance + share * gap * gap);
+  const double rest = total(share * gap);
+  const double squares = total(share * mine.variance + share * gap * gap);
   if (!is_finite(squares)) return {count, mean, 0, squares};
   return {count, mean, rest, std::fabs(squares - rest * rest)};
 }
@@ -132,9 +134,8 @@ struct moments_reducer : orderless {
 
   template <int N>
   GPUPRIM_DEVICE static state exact_moments(const batch<T, N>& xs) {
-    using square = std::conditional_t<sizeof(T) == 1, std::int32_t, std::int64_t>;
-    const std::int64_t sum = tree<N>([&](int k) { return std::int32_t{xs[k]}; }, plus{});
-    const std::int64_t squares = tree<N>([&](int k) { return square{xs[k]} * xs[k]; }, plus{});
+    const std::int64_t sum = narrow_sum(xs);
+    const std::int64_t squares = narrow_squares(xs);
     return {N, static_cast<double>(sum) / N, 0,
             static_cast<double>(N * squares - sum * sum) / (N * N)};
   }

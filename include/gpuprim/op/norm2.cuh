@@ -7,8 +7,12 @@ namespace gpu {
 namespace detail {
 
 template <class Square, class T, int N>
-GPUPRIM_DEVICE Square sum_of_squares(const batch<T, N>& xs) {
-  return tree<N>([&](int k) { return convert<Square>(xs[k]) * convert<Square>(xs[k]); }, plus{});
+GPUPRIM_DEVICE Square sum_of_squares(const batch<T, N>& xs, Square scale = 1) {
+  const auto square = [&](int k) {
+    const Square x = convert<Square>(xs[k]) * scale;
+    return x * x;
+  };
+  return tree<N>(square, plus{});
 }
 
 // For every real type but double, whose squares all fit in a double.
@@ -29,12 +33,14 @@ struct narrow_norm : float_sum<double> {
       if (quick > 0x1p-90F && is_finite(quick)) {
         squares += static_cast<double>(quick);
       } else {
-        squares += sum_of_squares<double>(xs);
+        const bool is_tiny = quick < 1;
+        squares += static_cast<double>(sum_of_squares(xs, is_tiny ? 0x1p100F : 0x1p-70F)) *
+                   (is_tiny ? 0x1p-200 : 0x1p140);
       }
+    } else if constexpr (sizeof(T) <= 2) {
+      squares += static_cast<double>(narrow_squares(xs));
     } else {
-      using square = std::conditional_t<sizeof(T) == 1, std::int32_t,
-                                        std::conditional_t<sizeof(T) == 2, std::int64_t, double>>;
-      squares += static_cast<double>(sum_of_squares<square>(xs));
+      squares += sum_of_squares<double>(xs);
     }
   }
 };

@@ -5,6 +5,7 @@
 #include <gpuprim/core/operator.cuh>
 #include <gpuprim/core/thread.cuh>
 #include <gpuprim/op/by_parts.cuh>
+#include <gpuprim/op/packed.cuh>
 
 namespace gpu {
 namespace detail {
@@ -22,8 +23,11 @@ struct integer_sum : orderless {
 
   template <int N, class Indices>
   GPUPRIM_DEVICE void absorb_batch(state& sum, const batch<T, N>& xs, Indices) const {
-    using term = std::conditional_t<sizeof(T) <= 2, std::int32_t, state>;
-    sum += static_cast<state>(tree<N>([&](int k) { return static_cast<term>(xs[k]); }, plus{}));
+    if constexpr (sizeof(T) <= 2) {
+      sum += static_cast<state>(narrow_sum(xs));
+    } else {
+      sum += tree<N>([&](int k) { return static_cast<state>(xs[k]); }, plus{});
+    }
   }
 
   // 32 pieces of 22 bits cannot overflow the hardware's 32-bit warp sum.

@@ -1,7 +1,7 @@
-// Every intrinsic and line of PTX that the library uses. The test emulator replaces this file.
+// The intrinsics and PTX for threads and memory. The test emulator replaces this file.
 #pragma once
 
-#include <gpuprim/platform/config.cuh>
+#include <gpuprim/platform/arithmetic.cuh>
 
 #include <cstddef>
 #include <cstdint>
@@ -63,7 +63,7 @@ GPUPRIM_DEVICE uint4 load_once(const uint4* word) {
 
 // A load of 1 to 16 aligned bytes, for which L2 fetches the 256 around them.
 template <int Bytes>
-GPUPRIM_DEVICE uint4 load_with_surroundings(const void* address) {
+GPUPRIM_DEVICE uint4 load_bytes(const void* address) {
 #if __CUDA_ARCH__ >= 800
 #define GPUPRIM_LOAD "ld.global.L2::256B"
 #else
@@ -86,8 +86,20 @@ GPUPRIM_DEVICE uint4 load_with_surroundings(const void* address) {
 #undef GPUPRIM_LOAD
 }
 
+// A store that the compiler cannot split, or narrow to skip a struct's padding.
+template <class Word>
+GPUPRIM_DEVICE void store_word(Word* word, Word x) {
+  __stcg(word, x);
+}
+
+// pointer += count. Left to itself, the compiler fills registers with multiples of the count.
+template <class T>
+GPUPRIM_DEVICE void step_pointer(const T*& pointer, std::int64_t count) {
+  asm volatile("add.s64 %0, %0, %1;" : "+l"(pointer) : "l"(count * std::int64_t{sizeof(T)}));
+}
+
 // Keeps the compiler from moving earlier loads down to their uses, where each would wait in turn.
-GPUPRIM_DEVICE void start_loads_now() { asm volatile("" ::: "memory"); }
+GPUPRIM_DEVICE void start_loads_now() { __syncwarp(__activemask()); }
 
 // Returns the counter's old value and increments it, wrapping to zero after `last`. What this
 // thread wrote before is visible to whoever draws a later ticket.
@@ -99,6 +111,22 @@ GPUPRIM_DEVICE std::uint32_t draw_ticket(std::uint32_t* counter, std::uint32_t l
                : "memory");
   return ticket;
 }
+
+// A ticket that makes nothing visible. The thread runs on until it uses the number.
+GPUPRIM_DEVICE std::uint32_t draw_bare_ticket(std::uint32_t* counter, std::uint32_t last) {
+  std::uint32_t ticket;
+  asm volatile("atom.relaxed.gpu.inc.u32 %0, [%1], %2;" : "=r"(ticket) : "l"(counter), "r"(last));
+  return ticket;
+}
+GPUPRIM_DEVICE void raise_flag(std::uint32_t* flag) {
+  asm volatile("st.relaxed.gpu.u32 [%0], 1;" ::"l"(flag) : "memory");
+}
+GPUPRIM_DEVICE bool is_raised(const std::uint32_t* flag) {
+  std::uint32_t word;
+  asm volatile("ld.relaxed.gpu.u32 %0, [%1];" : "=r"(word) : "l"(flag) : "memory");
+  return word != 0;
+}
+GPUPRIM_DEVICE void fence() { asm volatile("fence.acq_rel.gpu;" ::: "memory"); }
 
 GPUPRIM_DEVICE std::uint32_t atomic_add(std::uint32_t* word, std::uint32_t x) {
   return atomicAdd(word, x);
@@ -148,56 +176,6 @@ GPUPRIM_DEVICE void let_next_kernel_start() {
 #if __CUDA_ARCH__ >= 900
   asm volatile("griddepcontrol.launch_dependents;");
 #endif
-}
-
-// ---- Arithmetic
-
-GPUPRIM_DEVICE int count_ones(std::uint32_t x) { return __popc(x); }
-GPUPRIM_DEVICE int leading_zeros(std::uint32_t x) { return __clz(static_cast<int>(x)); }
-GPUPRIM_DEVICE std::uint64_t multiply_high(std::uint64_t a, std::uint64_t b) {
-  return __umul64hi(a, b);
-}
-
-// The low word of (high:low) >> bits, for bits below 32.
-GPUPRIM_DEVICE std::uint32_t funnel_right(std::uint32_t low, std::uint32_t high, unsigned bits) {
-  return __funnelshift_r(low, high, bits);
-}
-// The high word of (high:low) << bits, for bits below 32.
-GPUPRIM_DEVICE std::uint32_t funnel_left(std::uint32_t low, std::uint32_t high, unsigned bits) {
-  return __funnelshift_l(low, high, bits);
-}
-
-// IEEE arithmetic whatever the build's flags: never fused with a neighbour, never flushed to zero.
-GPUPRIM_DEVICE float add_ieee(float a, float b) {
-  float sum;
-  asm("add.rn.f32 %0, %1, %2;" : "=f"(sum) : "f"(a), "f"(b));
-  return sum;
-}
-GPUPRIM_DEVICE double add_ieee(double a, double b) { return __dadd_rn(a, b); }
-GPUPRIM_DEVICE float subtract_ieee(float a, float b) {
-  float difference;
-  asm("sub.rn.f32 %0, %1, %2;" : "=f"(difference) : "f"(a), "f"(b));
-  return difference;
-}
-GPUPRIM_DEVICE double subtract_ieee(double a, double b) { return __dsub_rn(a, b); }
-GPUPRIM_DEVICE float fma_ieee(float a, float b, float c) {
-  float result;
-  asm("fma.rn.f32 %0, %1, %2, %3;" : "=f"(result) : "f"(a), "f"(b), "f"(c));
-  return result;
-}
-GPUPRIM_DEVICE double fma_ieee(double a, double b, double c) { return __fma_rn(a, b, c); }
-
-// Good to about 20 bits.
-GPUPRIM_DEVICE double rough_reciprocal(double x) {
-  double reciprocal;
-  asm("rcp.approx.ftz.f64 %0, %1;" : "=d"(reciprocal) : "d"(x));
-  return reciprocal;
-}
-// Good to 2 units in the last place.
-GPUPRIM_DEVICE float fast_exp2(float x) {
-  float power;
-  asm("ex2.approx.ftz.f32 %0, %1;" : "=f"(power) : "f"(x));
-  return power;
 }
 
 GPUPRIM_DEVICE void abort_kernel() { __trap(); }

@@ -114,7 +114,9 @@ GPUPRIM_RARE inline void require_stream_on(int device, cudaStream_t stream, cons
 
 struct memory_facts {
   CUdeviceptr address = 0;  // for the current device; 0 if that cannot reach the memory
-  unsigned type = 0;        // a CUmemorytype; 0 for ordinary host memory
+  unsigned type = 0;        // a CUmemorytype, or 0 if CUDA does not know the memory
+
+  bool is_ordinary() const { return type == 0; }
 
   memory_facts(const void* pointer, const char* call) {
     CUpointer_attribute wanted[] = {CU_POINTER_ATTRIBUTE_DEVICE_POINTER,

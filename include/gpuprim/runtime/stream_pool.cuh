@@ -1,11 +1,12 @@
-// gpu::stream_pool: streams, and the pinned buffers through which they read ordinary memory.
+// gpu::stream_pool: streams, and the threads and pinned buffers through which they read ordinary
+// memory.
 #pragma once
 
 #include <gpuprim/runtime/buffer.cuh>
+#include <gpuprim/runtime/workers.cuh>
 
 #include <memory>
 #include <mutex>
-#include <thread>
 
 namespace gpu {
 namespace detail {
@@ -30,6 +31,7 @@ struct pool_resources {
   owned_event start = make_event(cudaEventDisableTiming, "gpu::stream_pool");
   owned_event done = make_event(cudaEventDisableTiming, "gpu::stream_pool");
   std::vector<staging_lane> lanes;  // made when first needed
+  worker_threads workers;
   device_buffer<unsigned char> states;
   std::mutex mutex;
 };

@@ -1,10 +1,9 @@
 // The emulator's version of include/gpuprim/platform/intrinsics.cuh.
 #pragma once
 
-#include <gpuprim/platform/config.cuh>
+#include <gpuprim/platform/arithmetic.cuh>
 
 #include <algorithm>
-#include <cmath>
 #include <cstdlib>
 #include <cstring>
 #include <numeric>
@@ -47,11 +46,19 @@ T& shared() {
 }
 
 template <int Bytes>
-uint4 load_with_surroundings(const void* address) {
+uint4 load_bytes(const void* address) {
   if (reinterpret_cast<std::uintptr_t>(address) % Bytes != 0) std::abort();
   uint4 x{};
   std::memcpy(&x, address, Bytes);
   return x;
+}
+template <class Word>
+void store_word(Word* word, Word x) {
+  *word = x;
+}
+template <class T>
+void step_pointer(const T*& pointer, std::int64_t count) {
+  pointer += count;
 }
 inline void start_loads_now() {}
 inline uint4 load_once(const uint4* word) { return *word; }
@@ -63,6 +70,12 @@ inline std::uint32_t draw_ticket(std::uint32_t* counter, std::uint32_t last) {
 inline std::uint32_t atomic_add(std::uint32_t* word, std::uint32_t x) {
   return std::exchange(*word, *word + x);
 }
+inline std::uint32_t draw_bare_ticket(std::uint32_t* counter, std::uint32_t last) {
+  return draw_ticket(counter, last);
+}
+inline void raise_flag(std::uint32_t* flag) { *flag = 1; }
+inline bool is_raised(const std::uint32_t* flag) { return *flag != 0; }
+inline void fence() {}
 inline void atomic_add(std::uint64_t* word, std::uint64_t x) { *word += x; }
 inline std::uint64_t atomic_exchange(std::uint64_t* word, std::uint64_t x) {
   return std::exchange(*word, x);
@@ -81,33 +94,6 @@ inline void prefetch_by_warp(const void* first, const void* last, int) {
 
 inline void wait_for_previous_kernel() {}
 inline void let_next_kernel_start() {}
-
-inline int count_ones(std::uint32_t x) { return __builtin_popcount(x); }
-inline int leading_zeros(std::uint32_t x) { return x == 0 ? 32 : __builtin_clz(x); }
-inline std::uint64_t multiply_high(std::uint64_t a, std::uint64_t b) {
-  return static_cast<std::uint64_t>(static_cast<__uint128_t>(a) * b >> 64U);
-}
-inline std::uint32_t funnel_right(std::uint32_t low, std::uint32_t high, unsigned bits) {
-  return static_cast<std::uint32_t>((std::uint64_t{high} << 32U | low) >> bits % 32);
-}
-inline std::uint32_t funnel_left(std::uint32_t low, std::uint32_t high, unsigned bits) {
-  return static_cast<std::uint32_t>((std::uint64_t{high} << 32U | low) << bits % 32 >> 32U);
-}
-
-template <class F>
-F add_ieee(F a, F b) {
-  return a + b;
-}
-template <class F>
-F subtract_ieee(F a, F b) {
-  return a - b;
-}
-template <class F>
-F fma_ieee(F a, F b, F c) {
-  return std::fma(a, b, c);
-}
-inline double rough_reciprocal(double x) { return (1 + 0x1p-20) / x; }
-inline float fast_exp2(float x) { return std::exp2(x); }
 
 inline void abort_kernel() { std::abort(); }
 

@@ -11,6 +11,15 @@
 
 namespace gpu::detail {
 
+// The average length below which tiles beat teams. They absorb one element at a time, which costs
+// more the narrower the elements and the larger the state.
+template <class Input, class R, int Element = reader<Input>::element_bytes,
+          int State = size_of<identity_t<R>>>
+inline constexpr int tiles_below = State > 16 || Element > 32  ? 0
+                                   : State > 8 && Element < 8  ? 8
+                                   : Element<4 ? 24 : State> 8 ? 64
+                                                               : 200;
+
 template <class Input, class Offset, class R>
 class segment_tiles {
   using read = reader<Input>;
@@ -36,6 +45,30 @@ class segment_tiles {
   };
 
  public:
+  // Fewer than usual, so that their shared memory leaves L1 room for the loads in flight.
+  static constexpr int blocks = 3;
+
+  // Calls emit(segment, state) for each segment of the stretch.
+  template <class Emit>
+  GPUPRIM_DEVICE static void reduce(const Input& in, const R& reducer, const stretch<Offset>& work,
+                                    bool prefetch, const Emit& emit) {
+    const segment_tiles tiles(in, reducer, work, prefetch);
+    const team lanes{tiles.lane_, warp_size};
+    for (int next = 0; next <= work.last;) {
+      const int begin = work.start(next);
+      const int end = work.start(next + 1);
+      if (end - begin < long_length) {
+        next = tiles.reduce_run(next, emit);
+        continue;
+      }
+      const state_type state = reduce_range<reuse::none>(in, reducer, begin, greater(end, begin),
+                                                         lanes, {tiles.index_at(0, next), 1});
+      if (lanes.rank == 0) emit(next, state);
+      ++next;
+    }
+  }
+
+ private:
   // A segment with this much left is better read on its own.
   static constexpr int long_length = 2 * tile;
 
@@ -45,16 +78,15 @@ class segment_tiles {
 
   // Calls emit(segment, state) for some segments from `next` on, and returns the one after them.
   template <class Emit>
-  GPUPRIM_DEVICE int reduce(int next, const Emit& emit) const {
-    const std::int64_t begin = work_.start(next);
+  GPUPRIM_DEVICE int reduce_run(int next, const Emit& emit) const {
+    const int begin = work_.start(next);
     // Tiles start at packs, so the first may have some elements to skip.
-    int skipped = -read::lead(in_, begin, false) & (width - 1);
+    int skipped = -read::lead(in_, begin) & (width - 1);
     state_type carry = reducer_.identity();
     take_marks();
 
-    for (std::int64_t at = begin - skipped;; at += tile, skipped = 0) {
-      const auto left =
-          static_cast<int>(lesser(static_cast<std::int64_t>(work_.end) - at, tile + long_length));
+    for (int at = begin - skipped;; at += tile, skipped = 0) {
+      const int left = lesser(work_.size - at, tile + long_length);
       const batch<value_type, per_lane> xs = load(at, skipped, left);
       sync_lanes(all_lanes);
       int reach = 0;
@@ -92,7 +124,6 @@ class segment_tiles {
     }
   }
 
- private:
   static constexpr int lane_bits = per_lane == 16 ? 4 : per_lane == 8 ? 3 : 2;
 
   GPUPRIM_DEVICE state_type& state_at(int lane, int k) const {
@@ -101,7 +132,7 @@ class segment_tiles {
 
   // The stretch holds the tile's elements from `skipped` up to `left`. In place of others a lane
   // gets copies of those, which end up in a state that nobody reads.
-  GPUPRIM_DEVICE batch<value_type, per_lane> load(std::int64_t at, int skipped, int left) const {
+  GPUPRIM_DEVICE batch<value_type, per_lane> load(int at, int skipped, int left) const {
     const int first = lane_ * per_lane;
     if constexpr (width > 1) {
       const int margin =
@@ -119,13 +150,11 @@ class segment_tiles {
 
   // Marks the ends of segments in the tile, and returns how many there are. `reach` gets how far
   // the next one goes, up to `left`.
-  GPUPRIM_DEVICE int mark_ends(int next, std::int64_t at, int skipped, int left, int& reach) const {
-    const auto low = static_cast<Offset>(at + skipped);
-    const auto high = static_cast<Offset>(at + left);
+  GPUPRIM_DEVICE int mark_ends(int next, int at, int skipped, int left, int& reach) const {
     int count = 0;
     // Returns whether all 32 of these segments end in the tile.
     const auto mark = [&](Offset offset) {
-      const int end = static_cast<int>(clamped(offset, low, high) - low) + skipped;
+      const int end = clamped(work_.place_of(offset) - at, skipped, left);
       const bool ends_here = end <= tile && next + count + lane_ <= work_.last;
       memory_.bounds[count + lane_ + 1] = static_cast<std::int16_t>(end);
       if (ends_here && end > 0) reinterpret_cast<unsigned char*>(&memory_.marks)[end - 1] = 1;
@@ -172,15 +201,20 @@ class segment_tiles {
     return marks;
   }
 
+  // The index that an element of the stretch has in a segment.
+  GPUPRIM_DEVICE std::int64_t index_at(int element, int segment) const {
+    return element + (segment == 0 ? work_.first_index() : -work_.start(segment));
+  }
+
   // The index of this lane's first element within its segment.
-  GPUPRIM_DEVICE std::int64_t first_index(int next, std::int64_t at, unsigned marks,
+  GPUPRIM_DEVICE std::int64_t first_index(int next, int at, unsigned marks,
                                           unsigned marked_lanes) const {
     if constexpr (!uses_index<R>) return 0;
     const unsigned earlier = marked_lanes & ((1U << lane_) - 1);
     const int after_last_mark = lane_ * per_lane + 32 - leading_zeros(marks);
     const int open_since = shuffle(all_lanes, after_last_mark, 31 - leading_zeros(earlier | 1U));
     const bool carried = earlier == 0 && memory_.bounds[1] > 0;
-    return lane_ * per_lane + (carried ? at - work_.origin(next) : earlier == 0 ? 0 : -open_since);
+    return lane_ * per_lane + (carried ? index_at(at, next) : earlier == 0 ? 0 : -open_since);
   }
 
   // Completes each lane's first segment with what earlier lanes left open. Lane 0 gets what the
@@ -208,38 +242,5 @@ class segment_tiles {
   int lane_ = lane_of(linear_block().rank);
   warp_memory& memory_ = shared<block_memory>().of_warp[warp_of(linear_block().rank)];
 };
-
-// A larger state costs too much to absorb one element at a time. Each lane takes one segment.
-template <class Input, class Offset, class R>
-struct segment_lanes {
-  static constexpr int long_length = 16 * batch_size<reader<Input>>;
-
-  const Input& in;
-  const R& reducer;
-  const stretch<Offset>& work;
-  bool prefetch;
-
-  template <class Emit>
-  GPUPRIM_DEVICE int reduce(int next, const Emit& emit) const {
-    const int lane = lane_of(linear_block().rank);
-    const int segment = next + lane;
-    const std::int64_t begin = work.start(segment);
-    const std::int64_t end = work.start(segment + 1);
-    const int count =
-        trailing_ones(ballot(all_lanes, segment <= work.last && end - begin < long_length));
-    if (lane < count) {
-      identity_t<R> state = reducer.identity();
-      absorb_interleaved(in, reducer, state, begin, greater(begin, end), {{0, 1}},
-                         {-work.origin(segment), 1});
-      emit(segment, state);
-    }
-    return next + count;
-  }
-};
-
-template <class Input, class Offset, class R>
-using short_segments =
-    std::conditional_t<sizeof(identity_t<R>) <= 16 && sizeof(typename Input::value_type) <= 32,
-                       segment_tiles<Input, Offset, R>, segment_lanes<Input, Offset, R>>;
 
 }  // namespace gpu::detail

@@ -1,0 +1,132 @@
+// Maps a reduction over axes onto threads when neighbouring threads keep neighbouring results, and
+// walk down the reduced rows. Pure host code.
+#pragma once
+
+#include <gpuprim/engine/axes_layout.cuh>
+#include <gpuprim/engine/limits.cuh>
+
+namespace gpu::detail {
+
+struct columns_plan {
+  axes_layout layout;  // its innermost kept loop counts packs
+  std::int64_t packs;  // of columns; a thread reduces one
+  std::int64_t rows;
+  int across;  // threads of a block side by side; they make a tile
+  int down;    // threads of a block on one pack
+  int threads;
+  std::int64_t tiles;
+  int tile_blocks;     // blocks that share the rows of one tile
+  std::int64_t share;  // rows to a block, or to a thread if their order matters
+  std::int64_t blocks;
+  int prefetching_blocks;
+  bool starts_next_early;
+  std::size_t scratch_bytes;
+};
+
+// Whether every row can be read in aligned packs of `width` columns, given that the first can.
+inline bool columns_pack(const axes_layout& layout, int width) {
+  const auto aligned = [width](const loop_nest& nest, int first) {
+    for (int d = first; d < nest.count; ++d) {
+      if (nest.loop[d].stride % width != 0) return false;
+    }
+    return true;
+  };
+  const dimension& columns = layout.kept.loop[0];
+  return columns.stride == 1 && columns.extent % width == 0 && aligned(layout.kept, 1) &&
+         aligned(layout.reduced, 0);
+}
+
+// At most so many threads to a block and blocks to a tile.
+struct tile_shape {
+  std::int64_t across;
+  int threads;
+  std::int64_t blocks;
+};
+
+// Needs the plan's layout, packs and rows.
+inline tile_shape choose_tile(const columns_plan& plan, int pack_bytes, int largest_block,
+                              work_traits work, device_shape device) {
+  const auto packs_in = [&](int bytes) { return divide_up(bytes, pack_bytes); };
+  const dimension& rows = plan.layout.reduced.loop[0];
+  const std::int64_t row_batches = divide_up(plan.rows, work.batch);
+  const std::int64_t batches = plan.packs * row_batches;
+  const int resident = device.resident_blocks(largest_block);
+  const int usual_block = lesser(block_threads, largest_block);
+  if (rows.stride < plan.layout.kept.loop[0].stride) {  // rows lie closer together than columns
+    return {1, usual_block, device.resident_blocks(usual_block)};
+  }
+
+  // Small blocks until every multiprocessor has one. Few large ones leave less to merge than many.
+  int threads = largest_block;
+  while (threads > usual_block && batches <= threads / 2 * device.multiprocessors) threads /= 2;
+
+  // Narrow tiles leave their last block less to merge. Wide ones are kinder to the memory, all the
+  // more if they do not start at cache lines.
+  const std::int64_t rounds = batches / (resident * largest_block);
+  const bool starts_at_lines = rows.stride * work.element_bytes % 128 == 0;
+  const int tile_bytes = (rounds > 8 ? 256 : 128) * (starts_at_lines || rounds < 1 ? 1 : 4);
+  std::int64_t tiles = divide_up(plan.packs, lesser(packs_in(tile_bytes), threads));
+
+  // A whole number of blocks to a tile must about fill the GPU.
+  std::int64_t blocks = resident / tiles;
+  if (10 * blocks * tiles < 9 * resident) tiles = greater(resident / ++blocks, 1);
+  const std::int64_t across =
+      round_up(divide_up(plan.packs, tiles), packs_in(starts_at_lines ? 128 : 64));
+
+  // A block that can load all the rows of a narrower tile at once has no one to meet.
+  const std::int64_t narrow = round_up(divide_up(plan.packs, resident), packs_in(32));
+  if (narrow < across && narrow * row_batches <= largest_block) return {narrow, largest_block, 1};
+  if (lesser(across, plan.packs) > threads) return {usual_block, usual_block, resident};
+  return {across, threads, blocks};
+}
+
+// A thread reads `width` columns at once, and work.batch rows of them.
+inline columns_plan plan_columns(const axes_layout& layout, int width, int largest_block,
+                                 work_traits work, device_shape device) {
+  columns_plan plan{};
+  plan.layout = layout;
+  dimension& inner = plan.layout.kept.loop[0];
+  inner = {inner.extent / width, inner.stride * width, inner.step * width};
+  plan.packs = plan.layout.kept.volume();
+  plan.rows = layout.reduced.volume();
+  const int pack_bytes = width * work.element_bytes;
+  const tile_shape tile = choose_tile(plan, pack_bytes, largest_block, work, device);
+
+  const dimension& rows = layout.reduced.loop[0];
+  plan.across = static_cast<int>(lesser(tile.across, plan.packs));
+  plan.down = static_cast<int>(
+      lesser(greater(divide_up(rows.extent, work.batch), 1), tile.threads / plan.across));
+  if (plan.across == plan.packs) {
+    // Whole rows, and so many that each round of them starts at a cache line.
+    const int rows_to_line = 128 / lesser(lowest_bit(plan.across * pack_bytes), 128);
+    if (plan.down >= 4 * rows_to_line) plan.down -= plan.down % rows_to_line;
+  } else if (plan.across * plan.down < block_threads / 2) {  // too few rows to go round
+    plan.across =
+        static_cast<int>(lesser(plan.packs, lesser(tile.threads, block_threads) / plan.down));
+  }
+  plan.threads = round_up(plan.across * plan.down, warp_size);
+
+  plan.tiles = divide_up(plan.packs, plan.across);
+  const std::int64_t states = std::int64_t{plan.across} * width;
+  // One wave, since every further block would leave a whole tile of states to merge.
+  const std::int64_t most_blocks =
+      lesser(work.most_partials() / states, device.resident_blocks(tile.threads));
+  const std::int64_t useful = divide_up(plan.rows, plan.down * work.batch);
+  plan.tile_blocks =
+      static_cast<int>(greater(lesser(lesser(most_blocks / plan.tiles, tile.blocks), useful), 1));
+  plan.share = round_up(divide_up(plan.rows, plan.tile_blocks * plan.down), work.batch);
+  // In a single run of rows, the blocks take turns as their threads do.
+  if (work.commutative) plan.share = layout.reduced.count == 1 ? plan.rows : plan.share * plan.down;
+  plan.blocks = plan.tiles * plan.tile_blocks;
+  if (plan.tile_blocks > 1) {
+    plan.scratch_bytes = work.scratch_bytes(plan.tiles, plan.blocks * states);
+  }
+
+  // Beside a grid that nearly fills the GPU, the next would crowd onto a few multiprocessors.
+  const int room = plan.prefetching_blocks = device.resident_blocks(plan.threads);
+  plan.starts_next_early =
+      room == device.multiprocessors || 2 * plan.blocks <= room || plan.blocks > 2 * room;
+  return plan;
+}
+
+}  // namespace gpu::detail

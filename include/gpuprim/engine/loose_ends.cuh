@@ -1,0 +1,117 @@
+// Joins the pieces of segments that cross from one warp or block to the next. That is an ordinary
+// reduction, which blocks with only whole segments skip.
+#pragma once
+
+#include <gpuprim/collective/grid.cuh>
+#include <gpuprim/engine/limits.cuh>
+
+namespace gpu::detail {
+
+// What some neighbouring stretches leave unfinished at either end.
+template <class State>
+struct loose_ends {
+  State head;   // up to the first end of a segment
+  State tail;   // after the last
+  int head_id;  // negative if no segment ends here, and all is head
+};
+
+// Merging two loose_ends may complete the segment between them, which then goes out.
+template <class R, class Output>
+struct joining {
+  using state = loose_ends<identity_t<R>>;
+
+  R reducer;
+  Output out;
+  std::int64_t first_result;
+
+  GPUPRIM_DEVICE void put(int id, const identity_t<R>& whole) const {
+    out.put(first_result + id, reducer.finish(whole));
+  }
+
+  GPUPRIM_DEVICE state identity() const { return {reducer.identity(), reducer.identity(), -1}; }
+  GPUPRIM_DEVICE state merge(const state& left, const state& right) const {
+    const identity_t<R> joined =
+        reducer.merge(left.head_id < 0 ? left.head : left.tail, right.head);
+    if (left.head_id >= 0 && right.head_id >= 0) put(right.head_id, joined);
+    const bool is_all_head = left.head_id < 0;
+    return {is_all_head ? joined : left.head, right.head_id < 0 ? joined : right.tail,
+            is_all_head ? right.head_id : left.head_id};
+  }
+
+  // For ends that have nothing to their left.
+  GPUPRIM_DEVICE void finish(const state& ends) const {
+    if (ends.head_id >= 0) put(ends.head_id, ends.head);
+  }
+};
+
+// A meeting of blocks at which those with nothing to leave need no fence, and may draw their ticket
+// long before they end. After the counter comes a flag for any state at all, and one for each
+// block's.
+template <class State>
+struct sparse_meeting : meeting<State> {
+  static constexpr std::uint32_t no_ticket = ~0U;
+
+  // Each block calls one of these two, which return its ticket.
+  GPUPRIM_DEVICE std::uint32_t pass() const {
+    return draw_bare_ticket(this->counter, last_ticket());
+  }
+  GPUPRIM_DEVICE std::uint32_t leave(const State& state) const {
+    this->partials[this->blocks.rank] = state;
+    raise_flag(this->counter + 1);
+    raise_flag(this->counter + 2 + this->blocks.rank);
+    return draw_ticket(this->counter, last_ticket());
+  }
+  GPUPRIM_DEVICE std::uint32_t last_ticket() const {
+    return static_cast<std::uint32_t>(this->blocks.size - 1);
+  }
+
+  // For the holder of the last ticket.
+  GPUPRIM_DEVICE bool has_states() const { return is_raised(this->counter + 1); }
+
+  // The last block's thread 0 gets the states merged in order. The flags are then lowered.
+  template <class R>
+  GPUPRIM_DEVICE State merge(const R& reducer, team block) const {
+    const State state = merge_share<3>(reducer, this->blocks.size, block, [&](int k) {
+      const State left = this->partials[k];
+      return this->counter[2 + k] != 0 ? left : reducer.identity();
+    });
+    sync_block();
+    GPUPRIM_NO_UNROLL
+    for (int k = block.rank; k <= this->blocks.size; k += block.size) this->counter[1 + k] = 0;
+    return block_merge<warps::whole>(reducer, state, block);
+  }
+};
+
+// Finishes every segment that the warps' ends hold. In a block that has passed the meeting, the
+// last thread has the ticket.
+template <class Join, class Ends>
+GPUPRIM_DEVICE void join_ends(const Join& join, const Ends* of_warp, bool shares_segment,
+                              std::uint32_t ticket, const sparse_meeting<Ends>& meet,
+                              const workspace_ref& scratch) {
+  const team block = linear_block();
+  sync_block();
+  if (block.rank < warp_size) {
+    Ends ends = of_warp[block.rank % block_warps];
+    ends = merge_lanes(join, ends, {block.rank, block_warps}, all_lanes);
+    if (block.rank == 0 && shares_segment) ticket = meet.leave(ends);
+    if (block.rank == 0 && !shares_segment) join.finish(ends);
+  }
+  if (meet.blocks.size == 1) return;
+
+  const bool is_last = ticket == meet.last_ticket();
+  bool has_states = is_last && shares_segment;
+  if (is_last && !shares_segment) {
+    has_states = meet.has_states();
+    has_states ? fence() : post_receipt(scratch);
+  }
+  if (!sync_block_any(has_states)) return;
+
+  const Ends ends = meet.merge(join, block);
+  if (block.rank == 0) join.finish(ends);
+  if (block.rank == block.size - 1) {
+    fence();  // whoever gets the scratch next must find the flags lowered
+    post_receipt(scratch);
+  }
+}
+
+}  // namespace gpu::detail

@@ -1,0 +1,95 @@
+// Maps a reduction over axes onto threads when its elements lie in contiguous runs. Pure host code.
+#pragma once
+
+#include <gpuprim/engine/axes_layout.cuh>
+#include <gpuprim/engine/limits.cuh>
+#include <gpuprim/engine/range.cuh>
+
+namespace gpu::detail {
+
+// How many blocks share each of `jobs` jobs, when a job is worth at most `useful` of them.
+inline std::int64_t blocks_per_job(std::int64_t jobs, std::int64_t useful, std::int64_t most_blocks,
+                                   device_shape device) {
+  const std::int64_t resident = device.resident_blocks();
+  // Many short waves even out the multiprocessors' speeds, but each block must earn its start,
+  // and one full wave beats a few.
+  const std::int64_t one_wave = lesser(resident / jobs, useful);
+  const std::int64_t many_waves = lesser(divide_up(8 * resident, jobs), useful / 4);
+  const bool fills = 4 * jobs * one_wave >= 3 * resident;
+  const std::int64_t parts =
+      fills && jobs * many_waves < 4 * resident ? one_wave : greater(one_wave, many_waves);
+  return greater(lesser(parts, most_blocks / jobs), 1);
+}
+
+struct rows_plan {
+  axes_layout layout;
+  std::int64_t jobs;
+  std::int64_t length;  // elements to a job
+  int run_lanes;        // lanes that read one run together
+  int job_threads;      // threads of a block on one job: up to a warp, or all of them
+  int job_blocks;       // blocks on one job
+  std::int64_t piece;   // elements of a job for each team of run_lanes
+  int rounds;           // groups of jobs that a warp takes one after another
+  bool prefetch;
+  std::int64_t blocks;
+  std::size_t scratch_bytes;
+};
+
+inline bool suits_rows(const axes_layout& layout) { return layout.reduced.loop[0].stride == 1; }
+
+inline rows_plan plan_rows(const axes_layout& layout, work_traits work, device_shape device) {
+  rows_plan plan{};
+  plan.layout = layout;
+  plan.jobs = layout.kept.volume();
+  const std::int64_t length = plan.length = layout.reduced.volume();
+  const std::int64_t run = layout.reduced.loop[0].extent;
+  const auto lanes_for = [](std::int64_t batches) {
+    return power_of_two_above(static_cast<int>(lesser(batches, warp_size)));
+  };
+  // About a batch for each lane; somewhat more is cheaper than twice the lanes, partly idle. The
+  // loads of one or two lanes scatter, so those take less.
+  plan.run_lanes = lanes_for(divide_up(4 * run, 7 * work.batch));
+  if (2 * run > (2 * plan.run_lanes + 1) * work.batch && plan.run_lanes <= 2) plan.run_lanes *= 2;
+  const std::int64_t useful_threads =
+      run == length ? divide_up(run, work.batch)
+                    : length / run * greater(run / work.batch, plan.run_lanes);
+
+  // A warp takes a whole job if that is short, or if there are jobs enough to fill the GPU.
+  const bool many_jobs = plan.jobs >= 2 * block_warps * device.resident_blocks();
+  if (useful_threads <= (many_jobs ? 2 * block_threads : block_threads / 2)) {
+    plan.job_threads = run == length
+                           ? plan.run_lanes
+                           : greater(plan.run_lanes, lanes_for(divide_up(length, work.batch)));
+    plan.job_blocks = 1;
+  } else {
+    plan.job_threads = block_threads;
+    plan.job_blocks = static_cast<int>(greater(
+        blocks_per_job(plan.jobs, divide_up(useful_threads, block_threads), work.most_partials(),
+                       device),
+        run > longest_range ? divide_up(length, std::int64_t{block_warps} * longest_range) : 1));
+  }
+
+  const std::int64_t teams = std::int64_t{plan.job_blocks} * plan.job_threads / plan.run_lanes;
+  plan.piece = divide_up(length, teams);
+  if (run == length) plan.piece = round_up(plan.piece, plan.run_lanes * work.batch);
+
+  // Short rows leave too few loads in flight, so a warp takes 2 to 4 KiB of them and prefetches
+  // it. With much more, L2 would drop the data before its use.
+  plan.rounds = 1;
+  if (plan.job_threads <= warp_size) {
+    const int jobs_per_round = warp_size / plan.job_threads;
+    const std::int64_t round_bytes = greater(jobs_per_round * length * work.element_bytes, 256);
+    const std::int64_t waves =
+        plan.jobs / (jobs_per_round * block_warps * device.resident_blocks());
+    plan.rounds = static_cast<int>(greater(lesser(3840 / round_bytes, waves / 4), 1));
+    plan.prefetch =
+        round_bytes <= 5120 && is_matrix(layout) && layout.kept.loop[0].stride <= run + run / 4;
+  }
+  if (plan.job_threads > warp_size) plan.prefetch = true;
+  plan.blocks =
+      divide_up(plan.jobs, block_threads / plan.job_threads * plan.rounds) * plan.job_blocks;
+  if (plan.job_blocks > 1) plan.scratch_bytes = work.scratch_bytes(plan.jobs, plan.blocks);
+  return plan;
+}
+
+}  // namespace gpu::detail

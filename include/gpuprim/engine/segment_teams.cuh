@@ -1,0 +1,88 @@
+// A warp reduces 32 segments at a time, each with as many lanes as suit its length. It sorts them
+// by that number, so that the teams that work side by side finish at about the same time.
+#pragma once
+
+#include <gpuprim/engine/limits.cuh>
+#include <gpuprim/engine/range.cuh>
+#include <gpuprim/engine/segment_path.cuh>
+
+namespace gpu::detail {
+
+// This lane's place when the warp's keys, each below 8, are sorted from the largest down.
+GPUPRIM_DEVICE int place_by_key(int key, int lane) {
+  unsigned larger = 0;
+  unsigned equal = all_lanes;
+  GPUPRIM_UNROLL
+  for (int bit = 4; bit > 0; bit /= 2) {
+    const bool is_set = (key & bit) != 0;
+    const unsigned set = ballot(all_lanes, is_set);
+    if (!is_set) larger |= equal & set;
+    equal &= is_set ? set : ~set;
+  }
+  return count_ones(larger | (equal & ((1U << lane) - 1)));
+}
+
+template <class Input, class Offset, class R>
+class segment_teams {
+  using read = reader<Input>;
+
+  struct alignas(16) turn {
+    int begin;
+    int end;
+    int segment;
+    int team_bits;  // the team has 2^team_bits lanes
+  };
+  struct block_memory {
+    batch<turn, block_threads> turns;
+  };
+
+ public:
+  static constexpr int blocks = blocks_per_multiprocessor;
+
+  // Calls emit(segment, state) for each segment of the stretch, but perhaps not for an empty last.
+  template <class Emit>
+  GPUPRIM_DEVICE static void reduce(const Input& in, const R& reducer, const stretch<Offset>& work,
+                                    bool /*prefetch*/, const Emit& emit) {
+    const int lane = lane_of(linear_block().rank);
+    turn* turns = &shared<block_memory>().turns[linear_block().rank - lane];
+    const std::int64_t first_index = uses_index<R> ? work.first_index() : 0;
+    Offset from = work.offset(lane);
+    Offset to = work.offset(lane + 1);
+    const int segments = work.last + (work.start(work.last) < work.size ? 1 : 0);
+
+    GPUPRIM_NO_UNROLL
+    for (int next = 0; next < segments; next += warp_size) {
+      const int count = lesser(segments - next, warp_size);
+      const int begin = work.place_of(from);
+      const int end = lane < count ? greater(work.place_of(to), begin) : begin;
+      const int team_bits = team_bits_for(end - begin);
+      sync_lanes(all_lanes);
+      turns[place_by_key(team_bits, lane)] = {begin, end, next + lane, team_bits};
+      sync_lanes(all_lanes);
+      from = work.offset(next + warp_size + lane);
+      to = work.offset(next + warp_size + lane + 1);
+
+      GPUPRIM_NO_UNROLL
+      for (int done = 0; done < count;) {
+        const int bits = turns[done].team_bits;
+        const team lanes{lane & ((1 << bits) - 1), 1 << bits};
+        const int place = done + (lane >> bits);
+        const turn mine = turns[lesser(place, warp_size - 1)];
+        const identity_t<R> state =
+            reduce_range(in, reducer, mine.begin, place < count ? mine.end : mine.begin, lanes,
+                         {mine.segment == 0 ? first_index : -mine.begin, 1});
+        if (lanes.rank == 0 && place < count) emit(mine.segment, state);
+        done += warp_size >> bits;
+      }
+    }
+  }
+
+ private:
+  // Up to 16/9 batches for each lane: that is cheaper than twice the lanes, partly idle.
+  GPUPRIM_DEVICE static int team_bits_for(int length) {
+    const auto capped = static_cast<std::uint32_t>(clamped(length - 1, 0, 1 << 16));
+    return lesser(32 - leading_zeros(capped * 9 / (16 * batch_size<read>)), 5);
+  }
+};
+
+}  // namespace gpu::detail

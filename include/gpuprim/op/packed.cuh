@@ -1,0 +1,99 @@
+// Works on a batch of narrow numbers a whole word at a time. One by one, bytes and short floats
+// would take more instructions than there is time for at the memory's speed.
+#pragma once
+
+#include <gpuprim/core/numbers.cuh>
+#include <gpuprim/platform/arithmetic.cuh>
+
+namespace gpu::detail {
+
+template <class T, int N>
+inline constexpr bool fills_words = sizeof(T) <= 2 && N * sizeof(T) % 4 == 0;
+
+template <class T, int N>
+GPUPRIM_DEVICE batch<std::uint32_t, N * size_of<T> / 4> words_in(const batch<T, N>& xs) {
+  return from_bytes_of<batch<std::uint32_t, N * size_of<T> / 4>>(xs);
+}
+
+// For integers of one or two bytes.
+template <class T, int N>
+GPUPRIM_DEVICE std::int32_t narrow_sum(const batch<T, N>& xs) {
+  if constexpr (fills_words<T, N>) {
+    const auto words = words_in(xs);
+    std::int32_t sum = 0;
+    GPUPRIM_UNROLL
+    for (int k = 0; k < N * size_of<T> / 4; ++k) sum = add_products<T>(sum, words[k], 0x01010101U);
+    return sum;
+  } else {
+    return tree<N>([&](int k) { return std::int32_t{xs[k]}; }, plus{});
+  }
+}
+
+template <class T, int N>
+GPUPRIM_DEVICE std::int64_t narrow_squares(const batch<T, N>& xs) {
+  if constexpr (fills_words<T, N> && sizeof(T) == 1) {
+    const auto words = words_in(xs);
+    std::int32_t sum = 0;
+    GPUPRIM_UNROLL
+    for (int k = 0; k < N / 4; ++k) sum = add_products<T>(sum, words[k], words[k]);
+    return sum;
+  } else {
+    std::int64_t sum = 0;
+    GPUPRIM_UNROLL
+    for (int k = 0; k < N; ++k) sum += std::int64_t{xs[k]} * xs[k];
+    return sum;
+  }
+}
+
+// Whether extreme_of can do better than comparing the elements' ranks.
+template <class T, int N>
+inline constexpr bool has_quick_extreme = (is_integer<T> || has_float_extremes) &&
+                                          (fills_words<T, N> || sizeof(T) == 4);
+
+// The largest element or else the smallest. A NaN wins, but loses its payload.
+template <bool Largest, class T, int N>
+GPUPRIM_DEVICE T extreme_of(const batch<T, N>& xs) {
+  // A byte is compared as the top of a half word.
+  using half_word = std::conditional_t<std::is_signed_v<T>, std::int16_t, std::uint16_t>;
+  using lane = std::conditional_t<sizeof(T) == 1, half_word, T>;
+  const auto pick = [](std::uint32_t a, std::uint32_t b) {
+    return pick_lanes<lane, Largest>(a, b);
+  };
+  const auto words = words_in(xs);
+  const auto word = [&](int k) {
+    return sizeof(T) == 1 ? pick(words[k], words[k] * 0x100U) : words[k];
+  };
+  std::uint32_t best = tree<N * size_of<T> / 4>(word, pick);
+  if (sizeof(T) < 4) best = pick(best, best >> 16U);
+  return from_bits<T>(sizeof(T) == 1 ? best >> 8U : best);
+}
+
+// The first place that holds the bits of x. There must be one.
+template <class T, int N>
+GPUPRIM_DEVICE int place_of(T x, const batch<T, N>& xs) {
+  constexpr int count = N * size_of<T> / 4;
+  const auto words = words_in(xs);
+  std::uint32_t found = 0;
+  if constexpr (sizeof(T) == 4) {
+    GPUPRIM_UNROLL
+    for (int k = count - 1; k >= 0; --k) {
+      if (words[k] == bits_of(x)) found = static_cast<std::uint32_t>(k);
+    }
+    return static_cast<int>(found);
+  } else {
+    static_assert(count <= 128, "a word's place must fit below the first top bit");
+    constexpr std::uint32_t ones = sizeof(T) == 1 ? 0x01010101U : 0x00010001U;
+    constexpr std::uint32_t tops = ones << (8 * sizeof(T) - 1);
+    GPUPRIM_UNROLL
+    for (int k = count - 1; k >= 0; --k) {
+      // The lowest top bit that this sets belongs to the first element that does not differ.
+      const std::uint32_t differs = words[k] ^ bits_of(x) * ones;
+      const std::uint32_t equal = (differs - ones) & ~differs & tops;
+      if (equal != 0) found = equal + static_cast<std::uint32_t>(k);
+    }
+    const int below_first = count_ones(((found & tops) - 1) & ~found & tops);
+    return static_cast<int>(found & 0x7fU) * (4 / size_of<T>)+below_first;
+  }
+}
+
+}  // namespace gpu::detail
