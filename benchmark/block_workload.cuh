@@ -1,4 +1,4 @@
-// A kernel whose time goes to block reductions, each of which needs the one before.
+// A kernel whose time goes to block or warp reductions, each of which needs the one before.
 #pragma once
 
 namespace bench {

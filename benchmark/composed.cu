@@ -12,6 +12,11 @@ struct affine {
   std::uint32_t scale;
   std::uint32_t shift;
 };
+struct bounding_box {
+  float3 low;
+  float3 high;
+};
+GPUPRIM_BENCH_TYPE(bounding_box, "box", f32, std::nullopt);
 GPUPRIM_BENCH_TYPE(affine, "affine", bits, std::nullopt);
 GPUPRIM_BENCH_TYPE(float3, "float3", f32, std::nullopt);
 
@@ -20,6 +25,11 @@ namespace {
 struct compose {
   __device__ affine operator()(affine left, affine right) const {
     return {right.scale * left.scale, right.scale * left.shift + right.shift};
+  }
+};
+struct girth {
+  __device__ float operator()(const bounding_box& b) const {
+    return (b.high.x - b.low.x) + (b.high.y - b.low.y) + (b.high.z - b.low.z);
   }
 };
 struct length_squared {
@@ -135,6 +145,8 @@ void add_composed_rows(draws& draw) {
                         0.85);
   add_share_row<float3>("composed/map and max", op::map(length_squared{}, op::max{}),
                         {draw.between(32 * MiB, 64 * MiB), 1}, 0.95);
+  add_share_row<bounding_box>("composed/map and max", op::map(girth{}, op::max{}),
+                              {draw.between(16 * MiB, 32 * MiB), 1}, 0.95);
   add_share_row<float>("composed/skip_nan moments", op::skip_nan(op::moments{}), {128 * MiB}, 0.95);
 
   add_exact_rows<float>(draw, contents::wide_f32);

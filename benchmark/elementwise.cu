@@ -1,4 +1,5 @@
-// add, transform, and block_reduce inside a kernel.
+// add, transform, and block_reduce and warp_reduce inside a kernel.
+#include <gpuprim/block.cuh>
 #include <gpuprim/elementwise.cuh>
 
 #include "block_workload.cuh"
@@ -88,29 +89,45 @@ struct reduce_in_block {
   __device__ float operator()(float x) const { return gpu::block_reduce(x); }
 };
 
-void add_block_row(unsigned threads, unsigned size) {
-  add_row("block_reduce/" + std::to_string(size / threads) + " blocks of " +
-              std::to_string(threads) + "/device",
+template <int Width>
+struct reduce_in_warp {
+  __device__ float operator()(float x) const { return gpu::warp_reduce<Width>(x); }
+};
+
+// Each `group` of threads reduces together.
+template <class Reduce>
+void add_collective_row(const std::string& name, algorithm in_cub, unsigned group, unsigned threads,
+                        unsigned size) {
+  add_row(name + "/" + std::to_string(size / threads) + " blocks of " + std::to_string(threads) +
+              "/device",
           [=] {
             row work;
             work.clock = timing::device;
             work.bytes_read = work.bytes_written = size * sizeof(float);
             work.ours = [=](window at) {
-              gpu::launch(block_workload<reduce_in_block>, size / threads, threads, stream(),
-                          at.in<float>(), at.out<float>());
+              gpu::launch(block_workload<Reduce>, size / threads, threads, stream(), at.in<float>(),
+                          at.out<float>());
             };
             work.is_right = [=](window at) {
-              const float sum = fetch(at.out<float>()) * (1 - static_cast<float>(threads) *
-                                                                  0x1p-12F);  // the rounds converge
-              return is_reduction_of(gpu::span<float>(at.in<float>(), threads), {0, threads},
-                                     op::sum{}, sum);
+              // The rounds converge.
+              const float sum = fetch(at.out<float>()) * (1 - static_cast<float>(group) * 0x1p-12F);
+              return is_reduction_of(gpu::span<float>(at.in<float>(), group), {0, group}, op::sum{},
+                                     sum);
             };
-            add_cccl_peers(work, "CUB", algorithm::block_workload, element::f32, 1,
+            add_cccl_peers(work, "CUB", in_cub, element::f32, 1,
                            [=](const cccl_run& run, window at) {
-                             run({at.in_bytes, at.out_bytes, size, nullptr, threads});
+                             run({at.in_bytes, at.out_bytes, size, nullptr, group});
                            });
             return work;
           });
+}
+
+template <int Width>
+void add_warp_rows() {
+  for (const unsigned size : {64U * 256U, unsigned{MiB}}) {
+    add_collective_row<reduce_in_warp<Width>>("warp_reduce/" + std::to_string(Width) + " lanes",
+                                              algorithm::warp_workload, Width, 256, size);
+  }
 }
 
 }  // namespace
@@ -130,10 +147,15 @@ void add_elementwise_rows(draws& draw) {
   add_conversion<std::uint8_t, float>(draw.between(128 * MiB, 256 * MiB), draw.below(16));
   add_conversion<__half, __half>(draw.between(128 * MiB, 256 * MiB), draw.below(8));
 
-  for (const unsigned threads : {128U, 256U, 1024U}) {
-    add_block_row(threads, 64 * threads);  // latency
-    add_block_row(threads, MiB);           // throughput
+  // Few blocks show the latency, and many the throughput.
+  for (const unsigned threads : {32U, 128U, 256U, 512U, 1024U}) {
+    for (const unsigned size : {64 * threads, unsigned{MiB}}) {
+      add_collective_row<reduce_in_block>("block_reduce", algorithm::block_workload, threads,
+                                          threads, size);
+    }
   }
+  add_warp_rows<8>();
+  add_warp_rows<32>();
 }
 
 }  // namespace bench

@@ -9,6 +9,7 @@
 #include <cub/device/device_reduce.cuh>
 #include <cub/device/device_segmented_reduce.cuh>
 #include <cub/device/device_transform.cuh>
+#include <cub/warp/warp_reduce.cuh>
 
 #include "block_workload.cuh"
 
@@ -110,17 +111,23 @@ struct reduce_and_broadcast {
   }
 };
 
-template <int Threads>
-void launch_workload(const peer_arguments& a, const typed<float>& t) {
-  if (a.count != Threads) return;
-  block_workload<reduce_and_broadcast<Threads>>
-      <<<t.size / Threads, Threads, 0, t.stream>>>(t.in, t.as<float>());
-}
+template <int Width>
+struct reduce_and_shuffle {
+  __device__ float operator()(float x) const {
+    using reduce = cub::WarpReduce<float, Width>;
+    __shared__ typename reduce::TempStorage storage[256 / Width];
+    return __shfl_sync(~0U, reduce(storage[threadIdx.x / Width]).Sum(x), 0, Width);
+  }
+};
 
-cudaError_t run_block_workload(const peer_arguments& a, const peer_resources& r) {
-  launch_workload<128>(a, {a, r});
-  launch_workload<256>(a, {a, r});
-  launch_workload<1024>(a, {a, r});
+// a.count is one of the Groups. Blocks have so many Threads, or else one group.
+template <template <int> class Reduce, int Threads, int... Groups>
+cudaError_t run_workload(const peer_arguments& a, const peer_resources& r) {
+  const typed<float> t(a, r);
+  const int threads = Threads > 0 ? Threads : static_cast<int>(a.count);
+  void (*kernel)(const float*, float*) = nullptr;
+  ((kernel = a.count == Groups ? block_workload<Reduce<Groups>> : kernel), ...);
+  kernel<<<t.size / threads, threads, 0, t.stream>>>(t.in, t.as<float>());
   return cudaGetLastError();
 }
 
@@ -166,7 +173,9 @@ peer_call find_for(algorithm which) {
   if constexpr (std::is_same_v<T, float>) {
     if (which == algorithm::thrust_sum) return thrust_sum;
     if (which == algorithm::segment_sums) return segment_sums;
-    if (which == algorithm::block_workload) return run_block_workload;
+    if (which == algorithm::block_workload)
+      return run_workload<reduce_and_broadcast, 0, 32, 128, 256, 512, 1024>;
+    if (which == algorithm::warp_workload) return run_workload<reduce_and_shuffle, 256, 8, 32>;
   }
 #if CUB_VERSION >= 300200
   namespace determinism = cuda::execution::determinism;

@@ -17,11 +17,12 @@ enum class algorithm {
   min,
   max,
   argmax,
-  thrust_sum,      // waits
-  add,             // of `in` and `second`
-  segment_sums,    // `count` segments with the int offsets `second`
-  row_sums,        // `count` rows
-  block_workload,  // see block_workload.cuh
+  thrust_sum,    // waits
+  add,           // of `in` and `second`
+  segment_sums,  // `count` segments with the int offsets `second`
+  row_sums,      // `count` rows
+  block_workload,
+  warp_workload,  // see block_workload.cuh
 };
 
 struct peer_arguments {

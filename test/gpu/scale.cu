@@ -44,6 +44,25 @@ TEST_CASE("sizes and indices pass 32 bits", "[scale]") {
   CHECK(gpu::reduce(all, op::argmax{}, pool).index == n - 2);
 }
 
+TEST_CASE("one call takes more than 2^30 segments", "[scale]") {
+  constexpr std::int64_t count = (std::int64_t{1} << 30) + 1000;
+  const auto twice = [] __device__(std::int64_t i) -> unsigned {
+    return 2 * static_cast<unsigned>(i);
+  };
+  const auto same = [] __device__(unsigned x) -> unsigned { return x; };
+  gpu::device_buffer<unsigned> offsets(count + 1);
+  gpu::device_buffer<unsigned> largest(count);
+  gpu::transform(gpu::generate(count + 1, twice), offsets, same);
+  const auto ids = gpu::generate(
+      2 * count, [] __device__(std::int64_t i) -> unsigned { return static_cast<unsigned>(i); });
+  gpu::reduce_segments(ids, offsets, largest, op::max{});
+  const auto is_second = [] __device__(unsigned first, unsigned got) -> bool {
+    return got == first + 1;
+  };
+  CHECK(gpu::reduce(gpu::zip(gpu::span<unsigned>(offsets).first(count), largest),
+                    op::map(is_second, op::all{})));
+}
+
 TEST_CASE("long float sums lose nothing", "[scale]") {
   constexpr std::size_t n = 1 << 25;
   const on_device<float> ones(host_array<float>(3 * n, 1));

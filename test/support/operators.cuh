@@ -58,10 +58,11 @@ struct padded_print : ordered_print {
   }
 };
 
-// A state of a kilobyte.
+// A state of a kilobyte or two.
+template <class Count>
 struct byte_histogram {
   struct counts {
-    int of[256];
+    Count of[256];
   };
   static constexpr bool commutative = true;
 

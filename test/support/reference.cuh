@@ -164,9 +164,11 @@ bool agrees(fingerprint<Ordered> which, span<const T> xs, print got) {
   return got == which.of(xs);
 }
 
-inline bool agrees(byte_histogram, span<const std::uint8_t> xs, byte_histogram::counts got) {
+template <class Count>
+bool agrees(byte_histogram<Count>, span<const std::uint8_t> xs,
+            typename byte_histogram<Count>::counts got) {
   for (const std::uint8_t x : xs) --got.of[x];
-  return same_bits(got, byte_histogram::counts{});
+  return same_bits(got, decltype(got){});
 }
 
 // Lengths on both sides of every boundary in the engine, and some drawn at random.

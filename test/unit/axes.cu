@@ -116,6 +116,20 @@ TEST_CASE("rows and columns of any width", "[axes]") {
   }
 }
 
+TEMPLATE_TEST_CASE("short rows start and end anywhere in a pack", "[axes]", std::uint8_t, __half,
+                   std::uint32_t) {
+  rng random(32);
+  for (std::size_t width = 1; width < 100; width += 1 + width / 20 * 6) {
+    strided_array<TestType>(random, {1, 1, 35, width}, false).check({3}, unordered_print{});
+  }
+}
+
+TEST_CASE("columns take a state so large that few fit in shared memory", "[axes]") {
+  rng random(33);
+  strided_array<std::uint8_t>(random, {1, 1, 3000, 3}, true)
+      .check({2}, byte_histogram<std::int64_t>{});
+}
+
 TEST_CASE("very many short rows and columns", "[axes]") {
   rng random(31);
   for (const std::size_t length : {2U, 5U, 9U}) {

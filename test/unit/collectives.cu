@@ -18,6 +18,8 @@ __device__ int thread_id() {
 
 struct thread_results {
   std::int64_t ids;
+  std::int64_t lowest;
+  std::uint64_t highest;
   float ones;
   float twos;
   gpu::indexed<int> best;
@@ -31,6 +33,8 @@ __global__ void reduce_in_block(thread_results* out) {
   const int id = thread_id();
   thread_results mine{};
   mine.ids = gpu::block_reduce<Algorithm>(id + 1, op::sum{});
+  mine.lowest = gpu::block_reduce<Algorithm>(INT32_MIN + 1);
+  mine.highest = gpu::block_reduce<Algorithm>(UINT32_MAX);
   mine.ones = gpu::block_reduce<Algorithm>(1.0F);
   mine.twos = gpu::block_reduce<Algorithm>(2.0F);
   mine.best = gpu::block_reduce<Algorithm>(id % 20, op::argmax{});
@@ -51,6 +55,8 @@ __global__ void reduce_in_warp(thread_results* out) {
   const int id = thread_id();
   out[id].ids = gpu::warp_reduce<Width>(id + 1, op::sum{});
   out[id].ones = gpu::warp_reduce<Width>(__float2half(1));
+  out[id].best = gpu::warp_reduce<Width>(id % 5, op::argmax{});
+  out[id].unordered = gpu::warp_reduce<Width>(id, unordered_print{});
   // Groups need not arrive together.
   if (id / Width % 2 == 0) out[id].ordered = gpu::warp_reduce<Width>(id, ordered_print{});
 }
@@ -97,6 +103,8 @@ void check_warps() {
       const int count = std::min(Width, volume(threads) - first);
       REQUIRE(got.ids == count * (2 * first + count + 1) / 2);
       REQUIRE(got.ones == static_cast<float>(count));
+      REQUIRE(got.best.index == first + std::min(4 - first % 5, count - 1));
+      REQUIRE(got.unordered == unordered_print{}.of(ids(first, count), first));
       if (id / Width % 2 == 0) REQUIRE(got.ordered == ordered_print{}.of(ids(first, count), first));
     }
   }
@@ -115,8 +123,8 @@ TEST_CASE("block_reduce serves every thread of any block, twice in a row", "[col
   for (const auto kernel : {reduce_in_block<block_algorithm::shared_memory>,
                             reduce_in_block<block_algorithm::warp_unrolled>,
                             reduce_in_block<block_algorithm::shuffle>}) {
-    for (const dim3 threads : {dim3(1), dim3(7), dim3(32), dim3(33), dim3(45), dim3(192),
-                               dim3(16, 16), dim3(7, 9, 11), dim3(1024)}) {
+    for (const dim3 threads : {dim3(1), dim3(7), dim3(32), dim3(33), dim3(36), dim3(45), dim3(192),
+                               dim3(260), dim3(516), dim3(16, 16), dim3(7, 9, 11), dim3(1024)}) {
       const int n = volume(threads);
       INFO("algorithm " << algorithm << ", " << n << " threads");
       const print ordered = ordered_print{}.of(ids(0, n));
@@ -124,6 +132,8 @@ TEST_CASE("block_reduce serves every thread of any block, twice in a row", "[col
       const int even_threads = (n + 1) / 2;
       for (const thread_results& got : run_block(kernel, threads)) {
         REQUIRE(got.ids == n * (n + 1) / 2);
+        REQUIRE(got.lowest == std::int64_t{INT32_MIN + 1} * n);
+        REQUIRE(got.highest == UINT32_MAX * static_cast<std::uint64_t>(n));
         REQUIRE(got.ones == static_cast<float>(n));
         REQUIRE(got.twos == static_cast<float>(2 * n));
         REQUIRE(got.best.index == std::min(n - 1, 19));

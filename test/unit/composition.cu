@@ -106,8 +106,8 @@ TEST_CASE("fold keeps the order and sees no padding", "[composition]") {
 TEST_CASE("a state may be far larger than the registers", "[composition]") {
   rng random(28);
   const auto xs = random_values<std::uint8_t>(random, 70000);
-  CHECK(agrees(byte_histogram{}, xs.view(),
-               gpu::reduce(on_device<std::uint8_t>(xs), byte_histogram{})));
+  CHECK(agrees(byte_histogram<int>{}, xs.view(),
+               gpu::reduce(on_device<std::uint8_t>(xs), byte_histogram<int>{})));
 }
 
 TEST_CASE("map, filter and fuse nest", "[composition]") {

@@ -66,6 +66,26 @@ TEMPLATE_TEST_CASE("NaN wins, and -0 is below +0", "[operators]", GPUPRIM_TEST_F
   }
 }
 
+TEMPLATE_TEST_CASE("the first extreme is found at any place in a batch", "[operators]", std::int8_t,
+                   std::uint8_t, std::int16_t, std::uint16_t, unsigned, __half, __nv_bfloat16,
+                   float) {
+  using T = TestType;
+  // Each pair is a background and what stands out from it, by as little as possible.
+  std::vector<std::pair<double, double>> pairs{{1, 0}, {0, 1}, {126, 127}};
+  if (std::is_signed_v<T>) pairs.emplace_back(0, -1);
+  if (gpu::detail::is_float<T>) pairs = {{0.0, -0.0}, {-0.0, 0.0}, {inf, -test::nan}, {-1, -inf}};
+  // In one warp's batches, a thread's packs lie 512 bytes apart.
+  constexpr std::size_t pack = 16 / sizeof(T);
+  for (const auto& [usual, rare] : pairs) {
+    for (std::size_t k = 0; k < 4 * pack; k += quick ? 3 : 1) {
+      host_array<T> xs(128 * pack, narrow<T>(usual));
+      const std::size_t at = k / pack * 32 * pack + k % pack;
+      xs[at] = xs[at + 1] = xs[97 * pack - 1] = narrow<T>(rare);
+      check_all(xs, 0, op::minmax{}, op::argmin{}, op::argmax{});
+    }
+  }
+}
+
 TEST_CASE("no operator starts from a finite value or a fixed index", "[operators]") {
   CHECK(gpu::reduce(on_device<float>(host_array<float>(7, inf)), op::min{}) == inf);
   CHECK(gpu::reduce(on_device<float>{-8, -2, -5}, op::max{}) == -2);

@@ -68,7 +68,10 @@ TEST_CASE("plans cover their input, and scratch stays within a default workspace
 
     const std::size_t flat =
         flat_scratch_bytes<float_sum<float>>(plan_flat(rows * columns, work, h100).blocks, work);
-    const std::size_t segments = plan_segments(rows * columns, rows, work, h100).scratch_bytes;
+    const segments_plan by_segment =
+        plan_segments(rows * columns, std::min(rows, most_segments_at_once), work, h100);
+    REQUIRE(rows * columns / by_segment.blocks + 2 * by_segment.slack < longest_range);
+    const std::size_t segments = by_segment.scratch_bytes;
     REQUIRE(std::max({flat, segments, by_row.scratch_bytes, by_column.scratch_bytes}) <=
             gpu::workspace::default_bytes);
   }

@@ -41,6 +41,34 @@ TEMPLATE_TEST_CASE("segments of any lengths keep their order and indices", "[seg
   }
 }
 
+// Blocks search for their parts only in more than a megabyte.
+TEST_CASE("blocks join the segments that they share, beside blocks that share none", "[segments]") {
+  rng random(34);
+  for (int trial = 0; trial < (quick ? 6 : 30); ++trial) {
+    INFO("trial " << trial);
+    const std::size_t total = quick ? 100000 : 1000000 << trial % 4;
+    std::vector<std::size_t> lengths = random_lengths(random, total);
+    lengths[random() % lengths.size()] = trial % 3 == 0 ? 0 : pick(random, total / 3, total);
+    const segmented<record<std::uint32_t, 3>, std::int64_t> data(random, lengths);
+    data.check(ordered_print{});
+    data.check(ordered_print{});  // with the scratch as the first call left it
+  }
+}
+
+TEST_CASE("segments may cover a small part of a huge input", "[segments]") {
+  const auto ids = [](std::int64_t n) {
+    return gpu::generate(n, [] __device__(std::int64_t i) -> std::int64_t { return i; });
+  };
+  constexpr std::int64_t far = (std::int64_t{1} << 33) - 9;
+  gpu::device_buffer<std::int64_t> out(2);
+  gpu::reduce_segments(ids(far + 9), on_device<std::int64_t>{far, far + 1, far + 4}, out);
+  CHECK(out.to_host() == std::vector<std::int64_t>{far, 3 * far + 6});
+  gpu::reduce_segments(ids(INT64_MAX), on_device<int>{5, 7, 9}, out);
+  CHECK(out.to_host() == std::vector<std::int64_t>{11, 15});
+  CHECK_REFUSED(gpu::reduce_segments(ids(INT64_MAX), (on_device<std::int64_t>{5, 7, 9}), out),
+                "gpu::reduce_segments: in has 9223372036854775807 elements");
+}
+
 TEST_CASE("one giant among many small and empty segments", "[segments]") {
   rng random(17);
   std::vector<std::size_t> lengths(quick ? 3000 : 1 << 21);
@@ -55,7 +83,7 @@ TEST_CASE("one giant among many small and empty segments", "[segments]") {
 TEST_CASE("segments take a large state", "[segments]") {
   rng random(29);
   segmented<std::uint8_t, int>(random, {3, 0, 40000, 1023, 1024, 0, 0, 9, 500})
-      .check(byte_histogram{});
+      .check(byte_histogram<int>{});
 }
 
 TEST_CASE("runs of empty segments, and no elements at all", "[segments]") {
@@ -89,17 +117,18 @@ TEST_CASE("segments take exact operators, zips, generators and sinks", "[segment
 
 TEST_CASE("bad offsets stay inside the spans, and spoil no later call", "[segments]") {
   rng random(18);
-  const segmented<std::uint32_t, int> good(random, {30000, 5, 20000, 0, 30000});
-  gpu::device_buffer<print> out(70);
-  for (int trial = 0; trial < 12; ++trial) {
-    host_array<int> offsets(71);
+  const segmented<std::uint32_t, int> good(random, {130000, 5, 20000, 0, 130000});
+  for (int trial = 0; trial < (quick ? 8 : 200); ++trial) {
+    const std::size_t count = trial % 4 < 2 ? 70 : 40000;
+    host_array<int> offsets(count + 1);
     for (std::size_t s = 0; s < offsets.size(); ++s) {
       const bool wild = random() % (trial % 2 == 0 ? 2 : 20) == 0;
-      offsets[s] = !wild            ? static_cast<int>(s * 1100)
+      offsets[s] = !wild            ? static_cast<int>(s * 280000 / count)
                    : trial % 3 == 0 ? static_cast<int>(random())
-                                    : static_cast<int>(random() % 90000);
+                                    : static_cast<int>(random() % 290000);
     }
-    gpu::reduce_segments(good.in, on_device<int>(offsets), out, unordered_print{});
+    gpu::reduce_segments(good.in, on_device<int>(offsets), gpu::device_buffer<print>(count),
+                         unordered_print{});
     good.check(unordered_print{});
   }
 }

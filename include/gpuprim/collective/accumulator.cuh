@@ -35,21 +35,35 @@ class accumulator {
 
 namespace detail {
 
-// A block's single values, at most 1024, pass through a tree so shallow that a floating sum needs
-// no wider state.
+// At most 1024 integers of 32 bits. Two warp sums tell their total: one its low word, and one all
+// but its lowest bits.
+template <class T>
+struct few_integers_sum : integer_sum<T> {
+  GPUPRIM_DEVICE std::uint64_t merge_warp(std::uint64_t sum) const {
+    const std::uint32_t low = warp_add(static_cast<std::uint32_t>(sum));
+    const std::uint32_t rough = warp_add(static_cast<std::uint32_t>(sum >> 16U));
+    const std::uint64_t below = static_cast<std::uint64_t>(static_cast<std::int32_t>(rough)) << 16U;
+    return below + (low - static_cast<std::uint32_t>(below));
+  }
+};
+
+// A block's single values are so few that their sum needs less: floats pass through a tree too
+// shallow to need a wider state.
 template <class T, class Op>
-inline constexpr bool is_plain_float_sum = std::is_same_v<Op, op::sum>&& is_float<T>;
-template <class T, class Op>
-using one_each_t = std::conditional_t<is_plain_float_sum<T, Op>, float_sum<T, total_t<T>>, Op>;
+using one_each_t =
+    std::conditional_t<!std::is_same_v<Op, op::sum>, Op,
+                       std::conditional_t<is_float<T>, float_sum<T, total_t<T>>,
+                                          std::conditional_t<is_integer<T> && sizeof(T) <= 4,
+                                                             few_integers_sum<T>, Op>>>;
 
 template <class T, class Op>
 GPUPRIM_DEVICE accumulator<T, one_each_t<T, Op>> one_per_thread(const T& value,
                                                                 [[maybe_unused]] const Op& op) {
   const auto chosen = [&] {
-    if constexpr (is_plain_float_sum<T, Op>) {
-      return one_each_t<T, Op>{};
-    } else {
+    if constexpr (std::is_same_v<one_each_t<T, Op>, Op>) {
       return op;
+    } else {
+      return one_each_t<T, Op>{};
     }
   };
   accumulator<T, one_each_t<T, Op>> mine(chosen());

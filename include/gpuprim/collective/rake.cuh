@@ -82,13 +82,13 @@ GPUPRIM_DEVICE finish_t<R> block_rake(const R& reducer, const State& state, team
   auto& memory = shared<rake_memory<State>>();
   memory.states[block.rank] = state;
   sync_block();
-  const bool is_whole_warps = block.size % warp_size == 0;
-  if (block.rank < (is_whole_warps && block.size > 256 ? 2 : 1) * warp_size) {
-    if (is_whole_warps && block.size <= 256) {
+  const bool is_regular = block.size >= warp_size && block.size % 4 == 0;
+  if (block.rank < (is_regular && block.size > 256 ? 2 : 1) * warp_size) {
+    if (is_regular && block.size <= 256) {
       rake_words<1, 256>(reducer, memory, block);
-    } else if (is_whole_warps && block.size <= 512) {
+    } else if (is_regular && block.size <= 512) {
       rake_words<2, 512>(reducer, memory, block);
-    } else if (is_whole_warps) {
+    } else if (is_regular) {
       rake_words<2, most_threads>(reducer, memory, block);
     } else {
       rake_singly(reducer, memory, state, block);

@@ -6,81 +6,65 @@
 
 namespace gpu::detail {
 
-// `lanes` are consecutive and all in `mask`. The first of them gets their states, merged in order.
-template <class R, class State>
-GPUPRIM_DEVICE State merge_lanes(const R& reducer, State state, team lanes, unsigned mask) {
-  if constexpr (compiles<merge_warp_t, R>) {
-    if (lanes.size == warp_size) return reducer.merge_warp(state);
-  }
-  const auto merge_at = [&](int distance) {
-    const State right = shuffle_down(mask, state, distance);
-    // Only merges that count are made, since joining segments has an effect.
-    const bool leads = (lanes.rank & (2 * distance - 1)) == 0;
-    if (leads && lanes.rank + distance < lanes.size) state = reducer.merge(state, right);
-  };
+// Calls merge_at(1), merge_at(2), merge_at(4) ... below `size`. Large states would bloat the code.
+template <class State, class MergeAt>
+GPUPRIM_DEVICE void for_each_level(int size, const MergeAt& merge_at) {
   if constexpr (sizeof(State) <= 24) {
     GPUPRIM_UNROLL
     for (int distance = 1; distance < warp_size; distance *= 2) {
-      if (distance >= lanes.size) break;
+      if (distance >= size) break;
       merge_at(distance);
     }
   } else {
     GPUPRIM_NO_UNROLL
-    for (int distance = 1; distance < lanes.size; distance *= 2) merge_at(distance);
+    for (int distance = 1; distance < size; distance *= 2) merge_at(distance);
   }
+}
+
+// `lanes` are consecutive and all in `mask`. The first of them gets their states, merged in order.
+template <class R, class State>
+GPUPRIM_DEVICE State merge_lanes(const R& reducer, State state, team lanes, unsigned mask) {
+  for_each_level<State>(lanes.size, [&](int distance) {
+    const State right = shuffle_down(mask, state, distance);
+    // Only merges that count are made, since joining segments has an effect.
+    const bool leads = (lanes.rank & (2 * distance - 1)) == 0;
+    if (leads && lanes.rank + distance < lanes.size) state = reducer.merge(state, right);
+  });
   return state;
 }
 
-// merge_lanes for a whole warp of teams of one size. Unless that is a power of two, there is one
-// team, and the lanes past it hold the identity.
+// The same for a whole warp of teams of one size. Unless that is a power of two, there is one team,
+// and the lanes past it hold the identity.
 template <class R, class State>
 GPUPRIM_DEVICE State merge_teams(const R& reducer, State state, team lanes) {
+  if constexpr (compiles<merge_warp_t, R>) {
+    if (lanes.size == warp_size) return reducer.merge_warp(state);
+  }
   if constexpr (is_commutative<R> && sizeof(State) <= 32) {
-    if constexpr (compiles<merge_warp_t, R>) {
-      if (lanes.size == warp_size) return reducer.merge_warp(state);
-    }
-    const auto merge_across = [&](int bits) {
-      state = reducer.merge(state, shuffle_xor(state, bits));
-    };
-    if constexpr (sizeof(State) <= 24) {
-      GPUPRIM_UNROLL
-      for (int bits = 1; bits < warp_size; bits *= 2) {
-        if (bits >= lanes.size) break;
-        merge_across(bits);
-      }
-    } else {
-      GPUPRIM_NO_UNROLL
-      for (int bits = 1; bits < lanes.size; bits *= 2) merge_across(bits);
-    }
+    for_each_level<State>(
+        lanes.size, [&](int bits) { state = reducer.merge(state, shuffle_xor(state, bits)); });
     return state;
   } else {
     return merge_lanes(reducer, state, lanes, all_lanes);
   }
 }
 
-// This thread's group of `width` lanes, which the block's end may cut short.
-struct lane_group {
-  team lanes;
-  int first;
-  unsigned mask;
-
-  GPUPRIM_DEVICE lane_group(team block, int width) {
-    const int rank = block.rank & (width - 1);
-    lanes = {rank, lesser(width, block.size - (block.rank - rank))};
-    first = lane_of(block.rank) - rank;
-    mask = lane_mask(first, lanes.size);
-  }
-};
-
-// Every lane of the group gets the merged state.
+// Every lane of a group of `Width`, which the block's end may cut short, gets the merged state.
 template <int Width, class R, class State>
 GPUPRIM_DEVICE State warp_merge(const R& reducer, const State& state, team block) {
-  const lane_group group(block, Width);
-  if (Width == warp_size && group.lanes.size == warp_size) {
-    const State merged = merge_lanes(reducer, state, {group.lanes.rank, warp_size}, all_lanes);
-    return compiles<merge_warp_t, R> ? merged : shuffle(all_lanes, merged, 0);
+  const int rank = block.rank & (Width - 1);
+  const int first = lane_of(block.rank) - rank;
+  const int size = lesser(Width, block.size - (block.rank - rank));
+  // Groups need not arrive together, but shuffles are much quicker if they have.
+  if (Width == warp_size ? size == warp_size : converged_lanes() == all_lanes) {
+    const State merged = merge_teams(reducer, state, {rank, Width});
+    constexpr bool every_lane_has_it =
+        compiles<merge_warp_t, R> &&
+        (Width == warp_size || (is_commutative<R> && std::is_arithmetic_v<State>));
+    return every_lane_has_it ? merged : shuffle(all_lanes, merged, first);
   }
-  return shuffle(group.mask, merge_lanes(reducer, state, group.lanes, group.mask), group.first);
+  const unsigned mask = lane_mask(first, size);
+  return shuffle(mask, merge_lanes(reducer, state, {rank, size}, mask), first);
 }
 
 }  // namespace gpu::detail

@@ -147,7 +147,9 @@ inline namespace GPUPRIM_PER_BUILD {
 namespace engine {
 
 template <class T, int Width, class R, class Output>
-__global__ void GPUPRIM_LAUNCH_BOUNDS((detail::tile_threads<R, Width>), 1)
+__global__ void GPUPRIM_LAUNCH_BOUNDS(detail::greater(detail::tile_threads<R, Width>,
+                                                      detail::warp_size),
+                                      1)
     columns_kernel(const T* data, const R reducer, const Output out,
                    const GPUPRIM_GRID_CONSTANT detail::columns_plan plan,
                    const workspace_ref scratch) {

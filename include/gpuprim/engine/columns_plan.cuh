@@ -76,8 +76,11 @@ inline tile_shape choose_tile(const columns_plan& plan, int pack_bytes, int larg
   // A block that can load all the rows of a narrower tile at once has no one to meet.
   const std::int64_t narrow = round_up(divide_up(plan.packs, resident), packs_in(32));
   if (narrow < across && narrow * row_batches <= largest_block) return {narrow, largest_block, 1};
-  if (lesser(across, plan.packs) > threads) return {usual_block, usual_block, resident};
-  return {across, threads, blocks};
+  if (lesser(across, plan.packs) <= threads) return {across, threads, blocks};
+
+  // Too wide for one wave. Then there should be many, as the last may be nearly empty.
+  const bool many_waves = plan.packs >= 4 * resident * largest_block || row_batches < 16;
+  return {many_waves ? usual_block : divide_up(usual_block, 4), usual_block, resident};
 }
 
 // A thread reads `width` columns at once, and work.batch rows of them.

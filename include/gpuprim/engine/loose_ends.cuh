@@ -10,9 +10,9 @@ namespace gpu::detail {
 // What some neighbouring stretches leave unfinished at either end.
 template <class State>
 struct loose_ends {
-  State head;   // up to the first end of a segment
-  State tail;   // after the last
-  int head_id;  // negative if no segment ends here, and all is head
+  State head;            // up to the first end of a segment
+  State tail;            // after the last
+  std::int64_t head_id;  // negative if no segment ends here, and all is head
 };
 
 // Merging two loose_ends may complete the segment between them, which then goes out.
@@ -24,7 +24,7 @@ struct joining {
   Output out;
   std::int64_t first_result;
 
-  GPUPRIM_DEVICE void put(int id, const identity_t<R>& whole) const {
+  GPUPRIM_DEVICE void put(std::int64_t id, const identity_t<R>& whole) const {
     out.put(first_result + id, reducer.finish(whole));
   }
 

@@ -19,8 +19,8 @@ GPUPRIM_HOST_DEVICE constexpr int elements_to_fill(int word_bytes) {
 template <class... Ts>
 constexpr int choose_pack_width() {
   int width = 16;
-  ((width = lesser(width,
-                   elements_to_fill<Ts>(16) * size_of<Ts> <= 128 ? elements_to_fill<Ts>(16) : 1)),
+  ((width =
+        lesser(width, elements_to_fill<Ts>(16) * size_of<Ts> <= 64 ? elements_to_fill<Ts>(16) : 1)),
    ...);
   ((width = greater(width, elements_to_fill<Ts>(4))), ...);
   return width;
@@ -79,14 +79,8 @@ struct pack {
     constexpr int count = (bytes + word_bytes) / 4;
     auto parts = from_bytes_of<batch<std::uint32_t, count>>(batch_of<word, words + 1>(
         [&](int k) { return k < words || shift != 0 ? from[k] : word{}; }));
-    GPUPRIM_UNROLL
-    for (int step = word_bytes / 8; step >= greater(1, static_cast<int>(alignof(T)) / 4);
-         step /= 2) {
-      GPUPRIM_UNROLL
-      for (int k = 0; k + step < count; ++k) {
-        parts[k] = (shift & 4 * step) != 0 ? parts[k + step] : parts[k];
-      }
-    }
+    drop_words_if<2>(parts, shift);
+    drop_words_if<1>(parts, shift);
     if constexpr (alignof(T) < 4) {
       GPUPRIM_UNROLL
       for (int k = 0; k < bytes / 4; ++k) {
@@ -100,6 +94,20 @@ struct pack {
     const auto values = from_bytes_of<batch<word, words>>(xs);
     GPUPRIM_UNROLL
     for (int k = 0; k < words; ++k) store_word(reinterpret_cast<word*>(first) + k, values[k]);
+  }
+
+ private:
+  // Moves the words down by Step if the shift, in bytes, has that bit.
+  template <int Step, int Count>
+  GPUPRIM_DEVICE static void drop_words_if(batch<std::uint32_t, Count>& parts, int shift) {
+    if constexpr (4 * Step < word_bytes && 4 * Step >= static_cast<int>(alignof(T))) {
+      parts = batch_of<std::uint32_t, Count>([&](int k) {
+        // By value: a choice between two references would move the words out of registers.
+        const std::uint32_t later = parts[lesser(k + Step, Count - 1)];
+        const std::uint32_t own = parts[k];
+        return (shift & 4 * Step) != 0 ? later : own;
+      });
+    }
   }
 };
 

@@ -40,7 +40,7 @@ inline segments_plan plan_segments(std::int64_t elements, std::int64_t segments,
   // Waves even out the multiprocessors' speeds. They do not pay if each block must search many
   // offsets, or leave a state to merge.
   const std::int64_t waves =
-      are_giants || average < tile / 8 ? 1 : clamped(divide_up(load, 4 * tile * resident), 1, 8);
+      are_giants || average < tile / 4 ? 1 : clamped(divide_up(load, 4 * tile * resident), 1, 8);
 
   std::int64_t blocks = clamped(divide_up(load, is_small ? tile / 2 : tile), 1,
                                 lesser(waves * resident, work.most_partials()));
@@ -52,7 +52,7 @@ inline segments_plan plan_segments(std::int64_t elements, std::int64_t segments,
   plan.blocks = static_cast<int>(blocks);
   plan.block_segments = is_small || blocks == 1 ? static_cast<int>(each) : 0;
   plan.block_share = share_of_each(blocks);
-  plan.slack = static_cast<int>(greater(2 * tile, waves > 1 ? lesser(part / 2, 4 * tile) : 0));
+  plan.slack = static_cast<int>(greater(2 * tile, waves > 1 ? lesser(part * 5 / 8, 16 * tile) : 0));
   plan.warp_elements = static_cast<int>(part / block_warps);
   plan.prefetching_blocks = are_giants ? 0 : static_cast<int>(resident);
   plan.starts_next_early = waves == 1 && !is_small;

@@ -13,6 +13,7 @@ namespace gpu::detail {
 GPUPRIM_DEVICE void sync_block() { __syncthreads(); }
 GPUPRIM_DEVICE bool sync_block_any(bool vote) { return __syncthreads_or(vote) != 0; }
 GPUPRIM_DEVICE void sync_lanes(unsigned mask) { __syncwarp(mask); }
+GPUPRIM_DEVICE unsigned converged_lanes() { return __activemask(); }
 GPUPRIM_DEVICE unsigned ballot(unsigned mask, bool vote) { return __ballot_sync(mask, vote); }
 
 GPUPRIM_DEVICE std::uint32_t shuffle_word(unsigned mask, std::uint32_t word, int lane) {
@@ -99,7 +100,7 @@ GPUPRIM_DEVICE void step_pointer(const T*& pointer, std::int64_t count) {
 }
 
 // Keeps the compiler from moving earlier loads down to their uses, where each would wait in turn.
-GPUPRIM_DEVICE void start_loads_now() { __syncwarp(__activemask()); }
+GPUPRIM_DEVICE void start_loads_now() { sync_lanes(converged_lanes()); }
 
 // Returns the counter's old value and increments it, wrapping to zero after `last`. What this
 // thread wrote before is visible to whoever draws a later ticket.

@@ -6,6 +6,7 @@
 
 #include <atomic>
 #include <condition_variable>
+#include <functional>
 #include <future>
 #include <mutex>
 #include <thread>
@@ -29,8 +30,8 @@ class worker_threads {
 
   // Calls work(worker, item) for every item below `items`, on up to `workers` threads, this one
   // included. After a failure no more items start, and one error is thrown once all have stopped.
-  template <class Work>
-  void share(std::size_t workers, std::int64_t items, const Work& work) {
+  void share(std::size_t workers, std::int64_t items,
+             const std::function<void(std::size_t, std::int64_t)>& work) {
     while (threads_.size() + 1 < workers) threads_.emplace_back([this] { serve(); });
     std::atomic<std::int64_t> next{0};
     std::vector<task> tasks;

@@ -13,6 +13,8 @@ namespace gpu::detail {
 inline void sync_block() { emulator::meet_block(false); }
 inline bool sync_block_any(bool vote) { return emulator::meet_block(vote); }
 inline void sync_lanes(unsigned mask) { emulator::meet_lanes(mask, 0); }
+// Fibers run one at a time.
+inline unsigned converged_lanes() { return 1U << emulator::lane(); }
 inline unsigned ballot(unsigned mask, bool vote) {
   const auto& votes = emulator::meet_lanes(mask, vote ? 1U << emulator::lane() : 0);
   unsigned lanes = 0;
