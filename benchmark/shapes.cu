@@ -230,6 +230,17 @@ void add_shape_rows(draws& draw) {
   add_axes<float>("middle axis", "sum", op::sum{},
                   {draw.between(100, 200), draw.between(500, 1000), draw.between(500, 1000), false},
                   0.9);
+  const auto add_box = [](const std::string& group, std::size_t middle, std::size_t inner,
+                          bool keeps_middle) {
+    add_axes<float>(group, "sum", op::sum{},
+                    {total / 2 / middle / inner + 1, middle, inner, keeps_middle}, 0);
+  };
+  const std::size_t few = draw.between(2, 16);
+  const std::size_t hundreds = draw.between(64, 2000);
+  add_box("short middle axis", few, hundreds, false);
+  add_box("short last axis", hundreds, few, false);
+  const std::size_t channels = draw.between(64, 4096);
+  add_box("channels of short runs", channels, draw.between(3, 50), true);
   add_axes<__nv_bfloat16>("rows", "argmax", op::argmax{}, {32, 128256, 1, false}, 0, 5);
   add_axes<__nv_bfloat16>("rows", "argmax", op::argmax{},
                           rows_of(draw.between(100, 1e5), 2 * total), 0.9);

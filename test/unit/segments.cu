@@ -46,7 +46,7 @@ TEST_CASE("blocks join the segments that they share, beside blocks that share no
   rng random(34);
   for (int trial = 0; trial < (quick ? 6 : 30); ++trial) {
     INFO("trial " << trial);
-    const std::size_t total = quick ? 100000 : 1000000 << trial % 4;
+    const std::size_t total = quick ? 100000U : 1000000U << trial % 4;
     std::vector<std::size_t> lengths = random_lengths(random, total);
     lengths[random() % lengths.size()] = trial % 3 == 0 ? 0 : pick(random, total / 3, total);
     const segmented<record<std::uint32_t, 3>, std::int64_t> data(random, lengths);

@@ -20,7 +20,7 @@ struct span_output {
   template <class Result>
   GPUPRIM_DEVICE void put(std::int64_t i, const Result& result) const {
     const T value = convert<T>(result);
-    if constexpr (alignof(T) >= 8 && sizeof(T) > 8 && sizeof(T) <= 64) {
+    if constexpr (alignof(T) % 8 == 0 && size_of < T >> 8 && size_of<T> <= 64) {
       // With its padding: memory must first read any sector that is written only in part.
       const auto words = from_bytes_of<batch<uint2, size_of<T> / 8>>(value);
       GPUPRIM_UNROLL

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <gpuprim/core/utility.cuh>
+#include <gpuprim/platform/arithmetic.cuh>
 
 namespace gpu::detail {
 
@@ -9,8 +10,18 @@ inline constexpr int most_dimensions = 8;
 
 struct dimension {
   std::int64_t extent;
-  std::int64_t stride;  // in memory
-  std::int64_t step;    // in the output if kept, and in the operator's index if reduced
+  std::int64_t stride;           // in memory
+  std::int64_t step;             // in the output if kept, and in the operator's index if reduced
+  std::uint64_t reciprocal = 0;  // of the extent, times 2^64; only an inner loop needs it
+
+  void set_reciprocal() { reciprocal = UINT64_MAX / static_cast<std::uint64_t>(extent); }
+
+  // i / extent, without the cost of a division.
+  GPUPRIM_DEVICE std::int64_t rounds_in(std::int64_t i) const {
+    const auto low =
+        static_cast<std::int64_t>(multiply_high(static_cast<std::uint64_t>(i), reciprocal));
+    return i - low * extent >= extent ? low + 1 : low;
+  }
 };
 
 struct place {
@@ -30,11 +41,11 @@ struct loop_nest {
   }
 
   // Where iteration i of the loops from `first` outwards lies.
-  GPUPRIM_HOST_DEVICE place locate(std::int64_t i, int first = 0) const {
+  GPUPRIM_DEVICE place locate(std::int64_t i, int first = 0) const {
     place at{0, 0};
     GPUPRIM_NO_UNROLL
     for (int d = first; d < count; ++d) {
-      const std::int64_t outer = d + 1 < count ? i / loop[d].extent : 0;
+      const std::int64_t outer = d + 1 < count ? loop[d].rounds_in(i) : 0;
       const std::int64_t here = i - outer * loop[d].extent;
       at.offset += here * loop[d].stride;
       at.position += here * loop[d].step;
@@ -48,7 +59,7 @@ struct loop_nest {
   template <class Visit>
   GPUPRIM_DEVICE void for_each_run(std::int64_t begin, std::int64_t end, const Visit& visit) const {
     const std::int64_t length = loop[0].extent;
-    std::int64_t run = count > 1 ? begin / length : 0;
+    std::int64_t run = count > 1 ? loop[0].rounds_in(begin) : 0;
     GPUPRIM_NO_UNROLL
     for (std::int64_t start = run * length; start < end; start += length, ++run) {
       visit(locate(run, 1), greater(begin - start, 0), lesser(end - start, length));
@@ -75,6 +86,7 @@ struct loop_nest {
     }
     count = kept;
     if (count == 0 || volume() == 0) *this = {1, {{volume(), 1, 1}}};
+    for (int d = 0; d + 1 < count; ++d) loop[d].set_reciprocal();
   }
 };
 

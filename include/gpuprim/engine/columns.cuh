@@ -8,19 +8,27 @@
 namespace gpu {
 namespace detail {
 
-// Columns to a thread when the rows are aligned: one load, and few enough states for registers.
-template <class T, class R>
+// Columns to a thread when the rows are aligned: one load, and few enough states for registers. To
+// load a whole word is worth a few more of those.
+template <class T, class R, int State = size_of<identity_t<R>>>
 inline constexpr int column_pack =
     size_of<T> == lowest_bit(size_of<T>)
-        ? power_of_two_below(lesser(lesser(16 / size_of<T>, 32 / size_of<identity_t<R>>), 4))
+        ? power_of_two_below(greater(lesser(lesser(16 / size_of<T>, 32 / State), 4),
+                                     lesser(4 / size_of<T>, 48 / State)))
         : 1;
 
-// The most threads to a block.
 template <class R, int Width>
-inline constexpr int tile_threads = column_threads<batch<identity_t<R>, Width>>;
+struct tile_limits {
+  static constexpr int threads = column_threads<batch<identity_t<R>, Width>>;  // that keep states
+  static constexpr int launched = greater(threads, warp_size);
+  // Two half blocks fill a multiprocessor. Smaller ones have states that need the registers more.
+  static constexpr int blocks = 2 * threads == most_threads ? 2 : 1;
+};
 
-template <class T, int Width>
-inline constexpr int rows_per_batch = power_of_two_below(lesser(64 / (Width * size_of<T>), 32));
+// Each row takes at least one register.
+template <class T, int Width, class R>
+inline constexpr int rows_per_batch =
+    power_of_two_below(lesser(64 / (Width * size_of<T>), sizeof(identity_t<R>) <= 8 ? 32 : 16));
 
 // One reducer's states for a pack of columns, merged column by column.
 template <class R, int Width>
@@ -41,8 +49,7 @@ struct side_by_side {
   }
 };
 
-// With narrow loads, a warp reads only a short piece of each row, so L2 fetches its surroundings
-// too.
+// With narrow loads, a warp reads only a short piece of each row, so L2 fetches more around it.
 template <int Width, class T>
 GPUPRIM_DEVICE batch<T, Width> load_columns(const T* first) {
   constexpr int bytes = Width * size_of<T>;
@@ -56,12 +63,24 @@ GPUPRIM_DEVICE batch<T, Width> load_columns(const T* first) {
   }
 }
 
+// Row r has the index index + r * step.
+template <int Rows, class R, class T, int Width>
+GPUPRIM_DEVICE void absorb_loaded(const R& reducer, batch<identity_t<R>, Width>& states,
+                                  const batch<T, Width>* rows, std::int64_t index,
+                                  std::int64_t step) {
+  GPUPRIM_UNROLL
+  for (int c = 0; c < Width; ++c) {
+    absorb_many(reducer, states[c], batch_of<T, Rows>([&](int r) { return rows[r][c]; }),
+                [&](int r) { return index + r * step; });
+  }
+}
+
 // Absorbs every `turns`-th of `count` rows, from `row` on, which has `index`.
 template <class T, int Width, class R, class Wait>
 GPUPRIM_DEVICE void absorb_rows(const R& reducer, batch<identity_t<R>, Width>& states, const T* row,
                                 const dimension& rows, std::int64_t index, std::int64_t count,
                                 int turns, const Wait& wait) {
-  constexpr int at_once = rows_per_batch<T, Width>;
+  constexpr int at_once = rows_per_batch<T, Width, R>;
   const std::int64_t stride = turns * rows.stride;
   const std::int64_t step = turns * rows.step;
   wait();
@@ -71,18 +90,15 @@ GPUPRIM_DEVICE void absorb_rows(const R& reducer, batch<identity_t<R>, Width>& s
       if (r > 0) step_pointer(row, stride);
       return load_columns<Width>(row);
     });
-    GPUPRIM_UNROLL
-    for (int c = 0; c < Width; ++c) {
-      absorb_many(reducer, states[c], batch_of<T, at_once>([&](int r) { return loaded[r][c]; }),
-                  [&](int r) { return index + r * step; });
-    }
+    absorb_loaded<at_once>(reducer, states, &loaded[0], index, step);
     step_pointer(row, stride);
     index += at_once * step;
   }
 
-  constexpr int few = lesser(at_once, sizeof(identity_t<R>) <= 16 ? 16 / Width : 4);
+  constexpr int few = lesser(at_once, 16 / Width);
+  constexpr int group = lesser(few, 4);
   GPUPRIM_NO_UNROLL
-  for (auto left = static_cast<int>(count); left > 0; left -= few * turns) {
+  for (auto left = static_cast<int>(count); left > 0;) {
     batch<batch<T, Width>, few> loaded;
     GPUPRIM_UNROLL
     for (int r = 0; r < few; ++r) {
@@ -90,28 +106,42 @@ GPUPRIM_DEVICE void absorb_rows(const R& reducer, batch<identity_t<R>, Width>& s
       step_pointer(row, stride);
     }
     start_loads_now();
-    GPUPRIM_UNROLL
-    for (int r = 0; r < few; ++r) {
-      if (r * turns >= left) break;
-      GPUPRIM_UNROLL
-      for (int c = 0; c < Width; ++c) {
-        absorb_one(reducer, states[c], loaded[r][c], index + r * step);
+    // The loop shifts the rows along, because indexing them would move them out of registers.
+    GPUPRIM_NO_UNROLL
+    for (int done = 0; done < few && left > 0; done += group) {
+      if ((group - 1) * turns < left) {
+        absorb_loaded<group>(reducer, states, &loaded[0], index, step);
+      } else {
+        GPUPRIM_UNROLL
+        for (int r = 0; r < group - 1; ++r) {
+          if (r * turns >= left) break;
+          absorb_loaded<1>(reducer, states, &loaded[r], index + r * step, step);
+        }
       }
+      GPUPRIM_UNROLL
+      for (int r = 0; r + group < few; ++r) loaded[r] = loaded[r + group];
+      left -= group * turns;
+      index += group * step;
     }
-    index += few * step;
   }
 }
 
 // A thread takes every turns.size-th row of a range. Taking turns keeps a narrow matrix's loads
 // coalesced and the memory's pages open, but an order that matters forbids it.
 struct row_share {
-  std::int64_t begin;
-  team turns;
+  std::int64_t begin = 0;
+  team turns{0, 1};
 
   GPUPRIM_DEVICE row_share(const columns_plan& plan, bool commutative, int block, team down) {
     const team all{block * down.size + down.rank, plan.tile_blocks * down.size};
-    begin = !commutative ? all.rank * plan.share : plan.share == plan.rows ? 0 : block * plan.share;
-    turns = !commutative ? team{0, 1} : plan.share == plan.rows ? all : down;
+    if (!commutative) {
+      begin = all.rank * plan.share;
+    } else if (plan.share == plan.rows) {
+      turns = all;
+    } else {
+      begin = block * plan.share;
+      turns = down;
+    }
   }
 };
 
@@ -132,10 +162,10 @@ GPUPRIM_DEVICE void absorb_column(const R& reducer, batch<identity_t<R>, Width>&
 }
 
 // The first batch of this thread's rows.
-template <class T, int Width>
+template <class T, int Width, class R>
 GPUPRIM_DEVICE void prefetch_column(const T* column, const dimension& rows, row_share mine) {
   GPUPRIM_NO_UNROLL
-  for (int r = 0; r < rows_per_batch<T, Width>; ++r) {
+  for (int r = 0; r < rows_per_batch<T, Width, R>; ++r) {
     const std::int64_t row = mine.begin + mine.turns.rank + r * mine.turns.size;
     if (row < rows.extent) prefetch_sector(column + row * rows.stride);
   }
@@ -147,9 +177,8 @@ inline namespace GPUPRIM_PER_BUILD {
 namespace engine {
 
 template <class T, int Width, class R, class Output>
-__global__ void GPUPRIM_LAUNCH_BOUNDS(detail::greater(detail::tile_threads<R, Width>,
-                                                      detail::warp_size),
-                                      1)
+__global__ void GPUPRIM_LAUNCH_BOUNDS((detail::tile_limits<R, Width>::launched),
+                                      (detail::tile_limits<R, Width>::blocks))
     columns_kernel(const T* data, const R reducer, const Output out,
                    const GPUPRIM_GRID_CONSTANT detail::columns_plan plan,
                    const workspace_ref scratch) {
@@ -168,7 +197,7 @@ __global__ void GPUPRIM_LAUNCH_BOUNDS(detail::greater(detail::tile_threads<R, Wi
   const row_share rows(plan, is_commutative<R>, blocks.rank, down);
 
   if (is_commutative<R> && active && linear_grid().rank < plan.prefetching_blocks) {
-    prefetch_column<T, Width>(data + column.offset, plan.layout.reduced.loop[0], rows);
+    prefetch_column<T, Width, R>(data + column.offset, plan.layout.reduced.loop[0], rows);
   }
   const auto wait = [&] {
     wait_for_previous_kernel();
@@ -207,9 +236,9 @@ template <int Width, class T, class R, class Output>
 void launch_columns(const runtime::call& call, const T* data, const R& reducer, const Output& out,
                     const detail::axes_layout& layout) {
   detail::work_traits work = detail::traits_of<detail::span_input<T>, R>();
-  work.batch = detail::rows_per_batch<T, Width>;
+  work.batch = detail::rows_per_batch<T, Width, R>;
   detail::columns_plan plan =
-      detail::plan_columns(layout, Width, detail::tile_threads<R, Width>, work,
+      detail::plan_columns(layout, Width, detail::tile_limits<R, Width>::threads, work,
                            call.device_for<columns_kernel<T, Width, R, Output>>());
   if (!call.may_prefetch()) plan.prefetching_blocks = 0;
   const runtime::scratch_lease lease = call.scratch(plan.scratch_bytes, plan.tiles);

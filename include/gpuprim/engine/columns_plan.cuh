@@ -51,9 +51,19 @@ inline tile_shape choose_tile(const columns_plan& plan, int pack_bytes, int larg
   const std::int64_t row_batches = divide_up(plan.rows, work.batch);
   const std::int64_t batches = plan.packs * row_batches;
   const int resident = device.resident_blocks(largest_block);
+  const std::int64_t rounds = batches / (resident * largest_block);
   const int usual_block = lesser(block_threads, largest_block);
   if (rows.stride < plan.layout.kept.loop[0].stride) {  // rows lie closer together than columns
     return {1, usual_block, device.resident_blocks(usual_block)};
+  }
+
+  // If each row is only a short piece of memory, neighbouring threads must take neighbouring rows.
+  const dimension& inner = plan.layout.kept.loop[0];
+  if (plan.layout.kept.count > 1 && inner.extent < lesser(packs_in(128), usual_block / 2)) {
+    const std::int64_t down =
+        greater(divide_up(rows.extent, clamped(rounds / 2, 1, 4) * work.batch), 1);
+    return {inner.extent * greater(usual_block / (inner.extent * down), 1), usual_block,
+            device.resident_blocks(usual_block)};
   }
 
   // Small blocks until every multiprocessor has one. Few large ones leave less to merge than many.
@@ -62,7 +72,6 @@ inline tile_shape choose_tile(const columns_plan& plan, int pack_bytes, int larg
 
   // Narrow tiles leave their last block less to merge. Wide ones are kinder to the memory, all the
   // more if they do not start at cache lines.
-  const std::int64_t rounds = batches / (resident * largest_block);
   const bool starts_at_lines = rows.stride * work.element_bytes % 128 == 0;
   const int tile_bytes = (rounds > 8 ? 256 : 128) * (starts_at_lines || rounds < 1 ? 1 : 4);
   std::int64_t tiles = divide_up(plan.packs, lesser(packs_in(tile_bytes), threads));
@@ -90,6 +99,7 @@ inline columns_plan plan_columns(const axes_layout& layout, int width, int large
   plan.layout = layout;
   dimension& inner = plan.layout.kept.loop[0];
   inner = {inner.extent / width, inner.stride * width, inner.step * width};
+  if (layout.kept.count > 1) inner.set_reciprocal();
   plan.packs = plan.layout.kept.volume();
   plan.rows = layout.reduced.volume();
   const int pack_bytes = width * work.element_bytes;

@@ -25,14 +25,14 @@ GPUPRIM_DEVICE packed_range<int> find_edges(const span_input<T>& in, int begin, 
   return {begin, middle, middle, end};
 }
 
-// Side 0 lies before the packs, side 1 after them, and any other side is empty.
+// Edge 0 lies before the packs, edge 1 after them, and any other is empty.
 template <class T>
 class edge {
  public:
-  GPUPRIM_DEVICE edge(const span_input<T>& in, const packed_range<int>& range, int side)
-      : is_head_(side == 0),
+  GPUPRIM_DEVICE edge(const span_input<T>& in, const packed_range<int>& range, int which)
+      : is_head_(which == 0),
         first_(is_head_ ? range.begin : range.packs_end),
-        count_(side < 2 ? (is_head_ ? range.packs_begin : range.end) - first_ : 0) {
+        count_(which < 2 ? (is_head_ ? range.packs_begin : range.end) - first_ : 0) {
     for_each_piece([&](auto size, int k, int at) {
       const uint4 loaded = load_bytes<decltype(size)::value * size_of<T>>(in.data + at);
       pieces_[k] = {loaded.x, loaded.y};

@@ -65,7 +65,8 @@ struct sparse_meeting : meeting<State> {
     return static_cast<std::uint32_t>(this->blocks.size - 1);
   }
 
-  // For the holder of the last ticket.
+  // For the holder of the last ticket. The load depends on that and bypasses L1, which is all that
+  // an acquiring ticket would add.
   GPUPRIM_DEVICE bool has_states() const { return is_raised(this->counter + 1); }
 
   // The last block's thread 0 gets the states merged in order. The flags are then lowered.
@@ -102,7 +103,8 @@ GPUPRIM_DEVICE void join_ends(const Join& join, const Ends* of_warp, bool shares
   bool has_states = is_last && shares_segment;
   if (is_last && !shares_segment) {
     has_states = meet.has_states();
-    has_states ? fence() : post_receipt(scratch);
+    if (has_states) fence();
+    if (!has_states) post_receipt(scratch);
   }
   if (!sync_block_any(has_states)) return;
 

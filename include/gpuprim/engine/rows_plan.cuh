@@ -37,6 +37,15 @@ struct rows_plan {
 
 inline bool suits_rows(const axes_layout& layout) { return layout.reduced.loop[0].stride == 1; }
 
+// A warp takes a whole job that could use up to so many threads: the more, the better the jobs'
+// warps fill the GPU. A lane waits for each of several runs in turn, so those need more threads.
+inline int most_for_a_warp(std::int64_t jobs, std::int64_t half_waves, bool has_several_runs,
+                           device_shape device) {
+  if (half_waves >= 1) return half_waves >= 4 ? 512 : 256;
+  if (!has_several_runs) return 128;
+  return jobs > 2 * device.multiprocessors ? 64 : 32;
+}
+
 inline rows_plan plan_rows(const axes_layout& layout, work_traits work, device_shape device) {
   rows_plan plan{};
   plan.layout = layout;
@@ -54,12 +63,11 @@ inline rows_plan plan_rows(const axes_layout& layout, work_traits work, device_s
       run == length ? divide_up(run, work.batch)
                     : length / run * greater(run / work.batch, plan.run_lanes);
 
-  // A warp takes a whole job if that is short, or if there are jobs enough to fill the GPU.
-  const bool many_jobs = plan.jobs >= 2 * block_warps * device.resident_blocks();
-  if (useful_threads <= (many_jobs ? 2 * block_threads : block_threads / 2)) {
-    plan.job_threads = run == length
-                           ? plan.run_lanes
-                           : greater(plan.run_lanes, lanes_for(divide_up(length, work.batch)));
+  const std::int64_t half_waves = 2 * plan.jobs / (block_warps * device.resident_blocks());
+  if (useful_threads <= most_for_a_warp(plan.jobs, half_waves, run < length, device)) {
+    // Runs are read one after another, so with few jobs they had better spread over the lanes.
+    const std::int64_t wanted = half_waves >= 1 ? divide_up(length, work.batch) : useful_threads;
+    plan.job_threads = run == length ? plan.run_lanes : greater(plan.run_lanes, lanes_for(wanted));
     plan.job_blocks = 1;
   } else {
     plan.job_threads = block_threads;

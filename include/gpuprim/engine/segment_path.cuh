@@ -87,8 +87,8 @@ struct segment_path {
     const Offset end = clamped(offset(id + 1), begin, whole.end);
     // In aligned memory, a piece starts at a cache line or, if it is long, at a whole warp's load.
     const int grain = last_step - first_step >= 256 * parts.size ? 32 : 8;
-    Offset element =
-        clamped(static_cast<Offset>(greater(step - id, 0) & -grain) << step_bits, begin, end);
+    const auto steps = static_cast<std::uint64_t>(greater(step - id, 0) & -grain);
+    Offset element = clamped(static_cast<Offset>(steps << step_bits), begin, end);
     if (lesser(element - begin, end - element) <= slack) {
       element = element - begin < end - element ? begin : end;
     }

@@ -130,7 +130,7 @@ void reduce_segments(const runtime::call& call, Input in, const Offset* offsets,
   }
   if (in.size > detail::most_segmented_elements) {
     detail::fail(cudaErrorInvalidValue, call.name(),
-                 "in has %lld elements; reduce at most 2^42 in one call",
+                 "in has %lld elements; reduce at most 2^41 in one call",
                  static_cast<long long>(in.size));
   }
   if constexpr (constexpr int limit = detail::tiles_below<Input, R>; limit > 0) {

@@ -6,9 +6,9 @@
 
 namespace gpu::detail {
 
-// These keep a launch's steps, and every stretch, within an int.
+// These keep a launch's steps, and every stretch, within an int, and its blocks below 2^16.
 inline constexpr std::int64_t most_segments_at_once = 1 << 30;
-inline constexpr std::int64_t most_segmented_elements = std::int64_t{1} << 42;
+inline constexpr std::int64_t most_segmented_elements = std::int64_t{1} << 41;
 
 struct segments_plan {
   int blocks;

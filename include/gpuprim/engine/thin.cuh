@@ -12,15 +12,32 @@ namespace detail {
 // warp's loads would scatter over too many cache lines.
 inline bool is_thin(const axes_layout& layout, work_traits work) {
   const dimension& reduced = layout.reduced.loop[0];
-  const dimension& kept = layout.kept.loop[0];
+  const dimension& inner = layout.kept.loop[0];
   const int longest_row = clamped((work.element_bytes < 4 ? 30 : 44) / work.element_bytes, 3, 23);
-  const int longest_column = work.state_bytes <= 8 ? 16 : 64;
-  return is_matrix(layout) && reduced.extent <= (kept.stride == 1 ? longest_column : longest_row) &&
-         kept.extent >= 2560 * (reduced.extent - 4);
+  const int longest_column = work.state_bytes <= 8 ? 16 : 48;
+  return layout.reduced.count == 1 && layout.kept.count <= 2 && inner.step == 1 &&
+         reduced.extent <= (inner.stride == 1 ? longest_column : longest_row) &&
+         layout.kept.volume() >= 2560 * (reduced.extent - 4);
+}
+
+// Job j starts at j * inner.stride, plus `skip` for each round of the inner loop before it.
+struct thin_plan {
+  std::int64_t jobs;
+  dimension inner;
+  std::int64_t skip;
+  dimension reduced;
+};
+
+inline thin_plan plan_thin(const axes_layout& layout) {
+  const dimension& inner = layout.kept.loop[0];
+  const std::int64_t skip =
+      layout.kept.count == 1 ? 0 : layout.kept.loop[1].stride - inner.extent * inner.stride;
+  return {layout.kept.volume(), inner, skip, layout.reduced.loop[0]};
 }
 
 template <class T, class R>
-inline constexpr int thin_jobs = sizeof(identity_t<R>) <= 16 && sizeof(T) <= 8 ? 4 : 1;
+inline constexpr int thin_jobs =
+    power_of_two_below(lesser(lesser(16 / size_of<T>, 64 / size_of<identity_t<R>>), 4));
 
 }  // namespace detail
 
@@ -29,37 +46,36 @@ namespace engine {
 
 template <class T, class R, class Output>
 __global__ void GPUPRIM_LAUNCH_BOUNDS(detail::block_threads, detail::blocks_per_multiprocessor)
-    thin_kernel(const T* data, const R reducer, const Output out, const detail::dimension kept,
-                const detail::dimension reduced) {
+    thin_kernel(const T* data, const R reducer, const Output out, const detail::thin_plan plan) {
   using namespace detail;
   constexpr int jobs = thin_jobs<T, R>;
   constexpr int at_once = 4;
-  wait_for_previous_kernel();
-  let_next_kernel_start();
   const std::int64_t first =
       std::int64_t{linear_grid().rank} * (jobs * block_threads) + linear_block().rank;
-  if (first >= kept.extent) return;
-  const auto my_jobs =
-      static_cast<int>(lesser(divide_up(kept.extent - first, block_threads), jobs));
+  if (first >= plan.jobs) return;
+  const auto my_jobs = static_cast<int>(lesser(divide_up(plan.jobs - first, block_threads), jobs));
   auto states = batch_of<identity_t<R>, jobs>([&](int) { return reducer.identity(); });
+  auto sources = batch_of<const T*, jobs>([&](int j) {
+    // Past the last job, a thread loads its first one again.
+    const std::int64_t job = first + (j < my_jobs ? j * block_threads : 0);
+    const T* source = data + job * plan.inner.stride;
+    return plan.skip == 0 ? source : source + plan.inner.rounds_in(job) * plan.skip;
+  });
 
-  const T* element = data + first * kept.stride;
-  const std::int64_t next_job = block_threads * kept.stride;
-  const auto length = static_cast<int>(reduced.extent);
+  wait_for_previous_kernel();
+  let_next_kernel_start();
+  const auto length = static_cast<int>(plan.reduced.extent);
   GPUPRIM_NO_UNROLL
   for (int done = 0; done < length; done += at_once) {
     batch<batch<T, jobs>, at_once> xs;
     GPUPRIM_UNROLL
     for (int k = 0; k < at_once; ++k) {
       if (k > 0 && done + k >= length) break;
-      const T* source = element;
       GPUPRIM_UNROLL
       for (int j = 0; j < jobs; ++j) {
-        // Past the last job, a thread loads its previous one again.
-        if (j > 0 && j < my_jobs) source += next_job;
-        xs[k][j] = *source;
+        xs[k][j] = *sources[j];
+        sources[j] += plan.reduced.stride;
       }
-      element += reduced.stride;
     }
     if (done + at_once <= length) {
       GPUPRIM_UNROLL
@@ -93,8 +109,7 @@ void reduce_thin(const runtime::call& call, const T* data, const R& reducer, con
   const std::int64_t blocks =
       detail::divide_up(out.size, detail::thin_jobs<T, R> * detail::block_threads);
   call.launch<thin_kernel<T, R, Output>, R, Output>({blocks, detail::block_threads}, data, reducer,
-                                                    out, layout.kept.loop[0],
-                                                    layout.reduced.loop[0]);
+                                                    out, detail::plan_thin(layout));
 }
 
 }  // namespace engine

@@ -23,6 +23,10 @@ struct narrow_norm : float_sum<double> {
     squares += convert<double>(x) * convert<double>(x);
   }
   GPUPRIM_DEVICE real_t<T> finish(state squares) const {
+    // A float's root is much cheaper, which counts when there are many results.
+    if (is_float<T> && squares > 0x1p-120 && squares < 0x1p120) {
+      return static_cast<real_t<T>>(std::sqrt(static_cast<float>(squares)));
+    }
     return static_cast<real_t<T>>(std::sqrt(squares));
   }
 
@@ -30,7 +34,8 @@ struct narrow_norm : float_sum<double> {
   GPUPRIM_DEVICE void absorb_batch(state& squares, const batch<T, N>& xs, Indices) const {
     if constexpr (is_float<T>) {
       const auto quick = sum_of_squares<float>(xs);
-      if (quick > 0x1p-90F && is_finite(quick)) {
+      // The squares of halves always fit.
+      if (std::is_same_v<T, __half> || (quick > 0x1p-90F && is_finite(quick))) {
         squares += static_cast<double>(quick);
       } else {
         const bool is_tiny = quick < 1;

@@ -100,6 +100,7 @@ GPUPRIM_DEVICE void step_pointer(const T*& pointer, std::int64_t count) {
 }
 
 // Keeps the compiler from moving earlier loads down to their uses, where each would wait in turn.
+// An empty asm statement would not hold ptxas back.
 GPUPRIM_DEVICE void start_loads_now() { sync_lanes(converged_lanes()); }
 
 // Returns the counter's old value and increments it, wrapping to zero after `last`. What this

@@ -46,8 +46,9 @@ std::array<T, 4 / sizeof(T)> lanes_of(std::uint32_t word) {
 template <class T>
 std::int32_t add_products(std::int32_t sum, std::uint32_t word, std::uint32_t bytes) {
   using byte = std::conditional_t<std::is_signed_v<T>, std::int8_t, std::uint8_t>;
-  for (std::size_t k = 0; k < 4 / sizeof(T); ++k)
+  for (std::size_t k = 0; k < 4 / sizeof(T); ++k) {
     sum += lanes_of<T>(word)[k] * lanes_of<byte>(bytes)[k];
+  }
   return sum;
 }
 
