@@ -1,6 +1,6 @@
 // A block's reduction of a small state that commutes. Shuffles in every warp are what limits a
-// kernel full of reductions, so the threads leave their states in shared memory, and one warp
-// rakes them in and shuffles.
+// kernel full of reductions, so the threads leave their states in shared memory, and one or two
+// warps rake them in and shuffle.
 #pragma once
 
 #include <gpuprim/collective/warp.cuh>

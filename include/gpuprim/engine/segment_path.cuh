@@ -81,26 +81,19 @@ struct segment_path {
     // Even segments would put the cut at the guess.
     const int guess = between(whole.first_id, whole.last_id);
     const bool is_inner = boundary > 0 && boundary < parts.size;
-    int id = search(step, whole.first_id, guess, is_inner ? whole.last_id : whole.first_id, lane);
-
-    const Offset begin = clamped(offset(id), whole.begin, whole.end);
-    const Offset end = clamped(offset(id + 1), begin, whole.end);
+    const int id =
+        search(step, whole.first_id, guess, is_inner ? whole.last_id : whole.first_id, lane);
     // In aligned memory, a piece starts at a cache line or, if it is long, at a whole warp's load.
     const int grain = last_step - first_step >= 256 * parts.size ? 32 : 8;
-    const auto steps = static_cast<std::uint64_t>(greater(step - id, 0) & -grain);
-    Offset element = clamped(static_cast<Offset>(steps << step_bits), begin, end);
-    if (lesser(element - begin, end - element) <= slack) {
-      element = element - begin < end - element ? begin : end;
-    }
-    const bool splits = is_inner && element != begin && element != end;
-    if (element != begin && element == end) ++id;
+    cut mine = cut_near(whole, id, greater(step - id, 0) & -grain, slack);
+    if (boundary == 0) mine = {whole.first_id, whole.begin, false};
+    if (boundary == parts.size) mine = {whole.last_id, whole.end, false};
 
-    id = boundary == 0 ? whole.first_id : is_inner ? lesser(id, whole.last_id) : whole.last_id;
-    element = boundary == 0 ? whole.begin : is_inner ? element : whole.end;
-    const int first_id = shuffle(all_lanes, id, 0);
-    const Offset first = shuffle(all_lanes, element, 0);
-    return {first_id, greater(shuffle(all_lanes, id, half), first_id), first,
-            greater(shuffle(all_lanes, element, half), first), ballot(all_lanes, splits) != 0};
+    const int first_id = shuffle(all_lanes, mine.id, 0);
+    const Offset begin = shuffle(all_lanes, mine.element, 0);
+    return {first_id, greater(shuffle(all_lanes, mine.id, half), first_id), begin,
+            greater(shuffle(all_lanes, mine.element, half), begin),
+            ballot(all_lanes, mine.splits_segment) != 0};
   }
 
   GPUPRIM_DEVICE stretch<Offset> stretch_of(const path_part<Offset>& part) const {
@@ -116,11 +109,30 @@ struct segment_path {
  private:
   static constexpr int half = warp_size / 2;
 
+  struct cut {
+    int id;
+    Offset element;
+    bool splits_segment;
+  };
+
   GPUPRIM_DEVICE Offset offset(int id) const {
     return clamped(offsets[lesser(id, segments)], 0, elements);
   }
   GPUPRIM_DEVICE int step_at(int id, Offset element) const {
     return id + static_cast<int>(element >> step_bits);
+  }
+
+  // The cut in segment `id` at so many steps into the elements, or at an end within `slack` of
+  // that.
+  GPUPRIM_DEVICE cut cut_near(const path_part<Offset>& whole, int id, int steps,
+                              Offset slack) const {
+    const Offset begin = clamped(offset(id), whole.begin, whole.end);
+    const Offset end = clamped(offset(id + 1), begin, whole.end);
+    const Offset element =
+        clamped(static_cast<Offset>(static_cast<std::uint64_t>(steps) << step_bits), begin, end);
+    if (lesser(element - begin, end - element) > slack) return {id, element, true};
+    if (element - begin <= end - element) return {id, begin, false};
+    return {lesser(id + 1, whole.last_id), end, false};
   }
 
   // The last segment from `low` to `high` that starts at or before `step`.

@@ -10,7 +10,7 @@
 
 namespace gpu::detail {
 
-// Over the bus, the GPU reads what lies dirty in a core's cache at a third of the speed of memory.
+// Over the bus, the GPU reads what lies dirty in a core's cache at about half the speed of memory.
 // `to` is aligned to 16 bytes.
 inline void copy_past_caches(unsigned char* to, const void* from, std::size_t bytes) {
   const auto* source = static_cast<const unsigned char*>(from);
