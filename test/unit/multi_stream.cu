@@ -25,7 +25,7 @@ TEST_CASE("a pool merges its pieces in order, wherever the input lies", "[multi_
     CHECK(gpu::reduce(xs, unordered_print{}, pool) == expected);
     CHECK(gpu::reduce(on_device<wide>(xs), unordered_print{}, pool) == expected);
     CHECK(gpu::reduce(gpu::pinned_buffer<wide>(xs), unordered_print{}, pool) == expected);
-    const span<const wide> fewer = xs.view(0, quick ? size / 10 : size);
+    const span<const wide> fewer = xs.view(0, quick ? size / 2 : size);
     CHECK(gpu::reduce(fewer, ordered_print{}, pool) == ordered_print{}.of(fewer));
   }
 }
@@ -33,7 +33,7 @@ TEST_CASE("a pool merges its pieces in order, wherever the input lies", "[multi_
 TEST_CASE("a pool reads mapped files, write-combined memory, mixed zips and generators",
           "[multi_stream]") {
   rng random(14);
-  const host_array<float> xs = random_values<float>(random, 200001);
+  const host_array<float> xs = random_values<float>(random, 800001);  // enough to be staged
   const std::size_t bytes = xs.view().size_bytes();
   const on_device<float> on_gpu(xs);
   gpu::stream_pool pool(2);
@@ -59,6 +59,10 @@ TEST_CASE("a pool reads mapped files, write-combined memory, mixed zips and gene
 
   const float dot = gpu::reduce(gpu::zip(xs, on_gpu), op::dot{}, pool);
   CHECK(agrees(op::norm2{}, xs.view(), std::sqrt(dot)));
+  const span<const float> few = xs.view(3, 1001);
+  for (const span<const float> other : {few, span<const float>(on_gpu.data() + 3, few.size())}) {
+    CHECK(agrees(op::norm2{}, few, std::sqrt(gpu::reduce(gpu::zip(few, other), op::dot{}, pool))));
+  }
   const std::int64_t n = 1100000;
   CHECK(gpu::reduce(gpu::generate(n, [] __device__(std::int64_t i) -> std::int64_t { return i; }),
                     pool) == n * (n - 1) / 2);
@@ -90,12 +94,12 @@ TEST_CASE("reduce_each gives each array its own result", "[multi_stream]") {
 
 #if defined(GPUPRIM_EMULATED)
 TEST_CASE("a worker's failure is one error, and the pool stays usable", "[multi_stream]") {
-  const host_array<float> xs(700000, 1);
+  const host_array<float> xs(900000, 1);
   gpu::stream_pool pool(2);
   for (const int launches : {0, 1, 6}) {
     emulator::fail_launch_after(launches);
     CHECK_REFUSED(gpu::reduce(xs, pool), "gpu::reduce: CUDA failed");
-    CHECK(gpu::reduce(xs, pool) == 700000);
+    CHECK(gpu::reduce(xs, pool) == 900000);
   }
 }
 #endif

@@ -87,9 +87,10 @@ inline tile_shape choose_tile(const columns_plan& plan, int pack_bytes, int larg
   if (narrow < across && narrow * row_batches <= largest_block) return {narrow, largest_block, 1};
   if (lesser(across, plan.packs) <= threads) return {across, threads, blocks};
 
-  // Too wide for one wave. Then there should be many, as the last may be nearly empty.
-  const bool many_waves = plan.packs >= 4 * resident * largest_block || row_batches < 16;
-  return {many_waves ? usual_block : divide_up(usual_block, 4), usual_block, resident};
+  // Too wide for one wave. If the last would be nearly empty, its blocks had better be short.
+  const bool fills_waves = 5 * round_up(plan.packs, resident * largest_block) <= 6 * plan.packs;
+  return {fills_waves || row_batches < 16 ? usual_block : divide_up(usual_block, 4), usual_block,
+          resident};
 }
 
 // A thread reads `width` columns at once, and work.batch rows of them.

@@ -146,10 +146,8 @@ void reduce_flat(const runtime::call& call, const Input& in, const R& reducer, c
   const detail::launch_shape shape = detail::plan_flat(in.size, work, device);
   const runtime::scratch_lease lease =
       call.scratch(detail::flat_scratch_bytes<R>(shape.blocks, work), 1);
-  // The next kernel's prefetches help only if they start shortly before it. One wave of two blocks
-  // to a multiprocessor is soon over.
-  const bool starts_next_early =
-      shape.blocks > device.multiprocessors && shape.blocks <= 2 * device.multiprocessors;
+  // Beside several waves, the next kernel's prefetches would only compete.
+  const bool starts_next_early = shape.blocks <= device.resident_blocks(shape.threads);
   call.launch<kernel, Input, R, Output>(
       shape, detail::flat_task<Input, R, Output>{in, reducer, out, lease.scratch,
                                                  call.may_prefetch() ? device.multiprocessors : 0,

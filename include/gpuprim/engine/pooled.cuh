@@ -61,7 +61,11 @@ class pool_call {
   template <class Input, class R>
   detail::finish_t<R> reduce(const Input& in, bool staged, const R& reducer) {
     using state = detail::identity_t<R>;
+    if (staged && in.size * detail::reader<Input>::element_bytes <= most_uploaded_bytes) {
+      return finish(uploaded(in), reducer);
+    }
     const std::int64_t piece = staged ? staged_piece(in) : resident_piece(in);
+    if (!staged && in.size <= piece) return finish(in, reducer);
     const std::int64_t pieces = detail::divide_up(in.size, piece);
     state* states = room_for<state>(pieces);
     const auto reduce_piece = [&](const runtime::call& call, const Input& part, std::int64_t k) {
@@ -79,14 +83,36 @@ class pool_call {
         reduce_piece(on_stream(static_cast<std::size_t>(k)), part(k), k);
       }
     }
-    const auto result = reduce_flat(joined(), detail::span_input<state>{states, pieces},
-                                    detail::merging<R>{reducer});
-    busy_streams_ = 0;
-    return result;
+    return finish(detail::span_input<state>{states, pieces}, detail::merging<R>{reducer});
   }
 
  private:
   static constexpr std::int64_t staging_alignment = 256;
+  // On some hosts, waking the threads takes as long as the driver needs to copy this much.
+  static constexpr std::int64_t most_uploaded_bytes = 3 << 20;
+
+  // The last reduction, after which no stream is busy.
+  template <class Input, class R>
+  detail::finish_t<R> finish(const Input& in, const R& reducer) {
+    const auto result = reduce_flat(joined(), in, reducer);
+    busy_streams_ = 0;
+    return result;
+  }
+
+  // The work before this call may write the input, and host copies do not queue behind it.
+  void await_start() const { throw_on_error(cudaEventSynchronize(pool_.start.get()), name_); }
+
+  template <class Input>
+  Input uploaded(Input in) {
+    std::int64_t room = most_uploaded_bytes;
+    in.for_each_pointer([&](const void*) { room += staging_alignment; });
+    auto* buffer = room_for<unsigned char>(room);
+    use_streams(1);
+    await_start();
+    return copied(in, buffer, [&](unsigned char* to, const void* from, std::size_t bytes) {
+      throw_on_error(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, pool_.streams[0]), name_);
+    });
+  }
 
   void use_streams(std::size_t count) {
     for (; busy_streams_ < detail::lesser(count, pool_.streams.size()); ++busy_streams_) {
@@ -97,11 +123,11 @@ class pool_call {
   template <class State>
   State* room_for(std::int64_t count) {
     const std::size_t bytes = static_cast<std::size_t>(count) * sizeof(State);
-    if (pool_.states.size() < bytes) {
-      pool_.states =
+    if (pool_.on_device.size() < bytes) {
+      pool_.on_device =
           device_buffer<unsigned char>(detail::greater(2 * bytes, std::size_t{1} << 16U));
     }
-    return reinterpret_cast<State*>(pool_.states.data());
+    return reinterpret_cast<State*>(pool_.on_device.data());
   }
 
   // A piece for each stream, unless that would be less than its launch is worth.
@@ -131,8 +157,7 @@ class pool_call {
         detail::lesser(cores, static_cast<std::size_t>(detail::divide_up(pieces, 2)));
     while (pool_.lanes.size() < workers) pool_.lanes.emplace_back();
     use_streams(workers);
-    throw_on_error(cudaEventSynchronize(pool_.start.get()),
-                   name_);  // that work may write the input
+    await_start();
 
     pool_.workers.share(workers, pieces, [&](std::size_t worker, std::int64_t k) {
       const runtime::outside_capture relaxed;
@@ -141,20 +166,19 @@ class pool_call {
       lane.turn ^= 1U;
       throw_on_error(cudaEventSynchronize(lane.read[lane.turn].get()), name_);
       const runtime::call call(name_, pool_.streams[worker % pool_.streams.size()]);
-      reduce_piece(
-          call,
-          copied(part(k), lane.memory.data() + lane.turn * detail::staging_lane::buffer_bytes), k);
+      unsigned char* buffer = lane.memory.data() + lane.turn * detail::staging_lane::buffer_bytes;
+      reduce_piece(call, copied(part(k), buffer, detail::copy_past_caches), k);
       throw_on_error(cudaEventRecord(lane.read[lane.turn].get(), call.stream()), name_);
     });
   }
 
   // The input with its ordinary memory moved to `buffer`. A zip may have other kinds too.
-  template <class Input>
-  Input copied(Input in, unsigned char* buffer) const {
+  template <class Input, class Copy>
+  Input copied(Input in, unsigned char* buffer, const Copy& copy) const {
     in.for_each_pointer([&](auto& pointer) {
       if (!runtime::memory_facts(pointer, name_).is_ordinary()) return;
       const std::size_t bytes = static_cast<std::size_t>(in.size) * sizeof(*pointer);
-      detail::copy_past_caches(buffer, pointer, bytes);
+      copy(buffer, pointer, bytes);
       pointer = reinterpret_cast<detail::bare_t<decltype(pointer)>>(buffer);
       buffer += detail::round_up(bytes, staging_alignment);
     });

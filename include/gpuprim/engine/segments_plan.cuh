@@ -54,7 +54,8 @@ inline segments_plan plan_segments(std::int64_t elements, std::int64_t segments,
   plan.block_share = share_of_each(blocks);
   plan.slack = static_cast<int>(greater(2 * tile, waves > 1 ? lesser(part * 5 / 8, 16 * tile) : 0));
   plan.warp_elements = static_cast<int>(part / block_warps);
-  plan.prefetching_blocks = are_giants ? 0 : static_cast<int>(resident);
+  // A wrong guess is wasted unless a neighbour soon wants it, so later waves guess only if short.
+  plan.prefetching_blocks = are_giants ? 0 : static_cast<int>(part <= 5 * tile ? blocks : resident);
   plan.starts_next_early = waves == 1 && !is_small;
   if (plan.block_segments == 0) plan.scratch_bytes = work.scratch_bytes(2 + blocks, blocks);
   return plan;

@@ -32,7 +32,7 @@ struct pool_resources {
   owned_event done = make_event(cudaEventDisableTiming, "gpu::stream_pool");
   std::vector<staging_lane> lanes;  // made when first needed
   worker_threads workers;
-  device_buffer<unsigned char> states;
+  device_buffer<unsigned char> on_device;  // the pieces' states, or a small input
   std::mutex mutex;
 };
 
