@@ -2,6 +2,8 @@
 #include <gpuprim/elementwise.cuh>
 #include <gpuprim/multi_stream.cuh>
 
+#include <future>
+
 #include "support.cuh"
 
 using namespace test;
@@ -12,24 +14,35 @@ __global__ void hold_until(const volatile int* released) {
   while (*released == 0) continue;
 }
 
-// Keeps a stream busy for as long as it lives. A call that waited for it would never return.
+// Keeps a stream busy for as long as it lives, or until it is plain that a call is waiting for it.
 class held_stream {
  public:
   held_stream() {
     released_[0] = 0;
     gpu::launch(hold_until, 1, 1, stream, released_.data());
+    releaser_ = std::async(std::launch::async, [this, done = done_.get_future()] {
+      done.wait_for(std::chrono::seconds(20));
+      flag() = 1;
+    });
   }
   held_stream(const held_stream&) = delete;
   held_stream& operator=(const held_stream&) = delete;
   ~held_stream() {
-    *static_cast<volatile int*>(released_.data()) = 1;
+    done_.set_value();
+    releaser_.wait();
     cudaStreamSynchronize(stream);
   }
+
+  bool is_held() { return flag() == 0; }
 
   const gpu::stream stream{cudaStreamNonBlocking};
 
  private:
+  volatile int& flag() { return released_[0]; }
+
   gpu::pinned_buffer<int> released_{1};
+  std::promise<void> done_;
+  std::future<void> releaser_;
 };
 
 }  // namespace
@@ -41,9 +54,11 @@ TEST_CASE("no call waits for work that it does not need", "[waits]") {
   REQUIRE(gpu::reduce(xs) == large);  // CUDA itself waits when it loads a kernel
   sum[0] = 0;
   {
-    const held_stream busy;
+    held_stream busy;
     gpu::reduce_into(xs, sum, busy.stream);
+    REQUIRE(busy.is_held());
     CHECK(gpu::reduce(xs, other) == large);
+    REQUIRE(busy.is_held());
     CHECK(sum[0] == 0);
   }
   CHECK(sum[0] == large);
