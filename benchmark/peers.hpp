@@ -21,8 +21,9 @@ enum class algorithm {
   add,           // of `in` and `second`
   segment_sums,  // `count` segments with the int offsets `second`
   row_sums,      // `count` rows
+  // Both are in block_workload.cuh.
   block_workload,
-  warp_workload,  // see block_workload.cuh
+  warp_workload,
 };
 
 struct peer_arguments {

@@ -20,11 +20,12 @@ struct span_output {
   template <class Result>
   GPUPRIM_DEVICE void put(std::int64_t i, const Result& result) const {
     const T value = convert<T>(result);
-    if constexpr (alignof(T) % 8 == 0 && size_of < T >> 8 && size_of<T> <= 64) {
+    constexpr int bytes = size_of<T>;
+    if constexpr (alignof(T) % 8 == 0 && bytes > 8 && bytes <= 64) {
       // With its padding: memory must first read any sector that is written only in part.
-      const auto words = from_bytes_of<batch<uint2, size_of<T> / 8>>(value);
+      const auto words = from_bytes_of<batch<uint2, bytes / 8>>(value);
       GPUPRIM_UNROLL
-      for (int k = 0; k < size_of<T> / 8; ++k) {
+      for (int k = 0; k < bytes / 8; ++k) {
         store_word(reinterpret_cast<uint2*>(data + i) + k, words[k]);
       }
     } else {

@@ -133,7 +133,7 @@ void reduce_segments(const runtime::call& call, Input in, const Offset* offsets,
                  "in has %lld elements; reduce at most 2^41 in one call",
                  static_cast<long long>(in.size));
   }
-  if constexpr (constexpr int limit = detail::tiles_below<Input, R>; limit > 0) {
+  if constexpr (constexpr int limit = detail::tiles_below<Input, R>(); limit > 0) {
     if (in.size < limit * out.size) {
       using tiles = detail::segment_tiles<Input, Offset, R>;
       return launch_segments<tiles>(call, in, offsets, reducer, out);

@@ -92,7 +92,8 @@ GPUPRIM_DEVICE int place_of(T x, const batch<T, N>& xs) {
       if (equal != 0) found = equal + static_cast<std::uint32_t>(k);
     }
     const int below_first = count_ones(((found & tops) - 1) & ~found & tops);
-    return static_cast<int>(found & 0x7fU) * (4 / size_of<T>)+below_first;
+    constexpr int per_word = 4 / size_of<T>;
+    return static_cast<int>(found & 0x7fU) * per_word + below_first;
   }
 }
 
