@@ -82,7 +82,7 @@ GPUPRIM_DEVICE finish_t<R> block_rake(const R& reducer, const State& state, team
   auto& memory = shared<rake_memory<State>>();
   memory.states[block.rank] = state;
   sync_block();
-  const bool is_regular = block.size >= warp_size && block.size % 4 == 0;
+  const bool is_regular = block.size > warp_size && block.size % 4 == 0;
   if (block.rank < (is_regular && block.size > 256 ? 2 : 1) * warp_size) {
     if (is_regular && block.size <= 256) {
       rake_words<1, 256>(reducer, memory, block);
@@ -90,6 +90,10 @@ GPUPRIM_DEVICE finish_t<R> block_rake(const R& reducer, const State& state, team
       rake_words<2, 512>(reducer, memory, block);
     } else if (is_regular) {
       rake_words<2, most_threads>(reducer, memory, block);
+    } else if (block.size == warp_size) {
+      const State half = merge_halves(reducer, state);
+      return reducer.finish(
+          reducer.merge(shuffle(all_lanes, half, 0), shuffle(all_lanes, half, warp_size / 2)));
     } else {
       rake_singly(reducer, memory, state, block);
     }
