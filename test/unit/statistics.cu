@@ -82,6 +82,47 @@ TEST_CASE("variance survives a large mean and an outlier", "[statistics]") {
   CHECK(agrees(op::moments{}, xs.view(), gpu::reduce(on_device<double>(xs), op::moments{})));
 }
 
+// Drifts, jumps and outliers each pull the mean away from where the first elements put it.
+TEMPLATE_TEST_CASE("moments follow a moving mean", "[statistics]", std::int16_t, std::int32_t,
+                   float, double) {
+  using T = TestType;
+  rng random(37);
+  for (int trial = 0; trial < (quick ? 24 : 240); ++trial) {
+    const std::size_t size = 2 + pick_size(random, quick ? 30000 : 3000000);
+    const std::size_t turn = pick_size(random, size);
+    const double far = sizeof(T) == 2 ? 3e4 : 1e9;
+    host_array<T> xs(size);
+    for (std::size_t i = 0; i < size; ++i) {
+      const double levels[] = {static_cast<double>(i) / static_cast<double>(size),
+                               i < turn ? 0.0 : 1.0, i == turn ? -1.0 : 1.0, i == turn ? 1.0 : 0.0};
+      xs[i] = static_cast<T>(levels[trial % 4] * far + static_cast<double>(random() % 1000) / 7);
+    }
+    INFO("trial " << trial << ", size " << size << ", turn " << turn);
+    const on_device<T> in(xs, pick(random, 0, 15));
+    CHECK(agrees(op::moments{}, xs.view(), gpu::reduce(in, op::moments{})));
+  }
+}
+
+TEST_CASE("moments hold at the ends of their range", "[statistics]") {
+  const auto moments_of = [](auto even, auto odd, std::size_t size) {
+    host_array<decltype(even)> xs(size, even);
+    for (std::size_t i = 1; i < size; i += 2) xs[i] = odd;
+    return gpu::reduce(on_device<decltype(even)>(xs), op::moments{});
+  };
+  for (const std::size_t size : {2U, 6U, 30000U}) {
+    INFO("size " << size);
+    const gpu::statistics<double> overflowing = moments_of(0x1.8p1023, -0x1p1023, size);
+    CHECK(within(overflowing.mean, 0x1p1021L, 0x1p975L));
+    CHECK(overflowing.variance == HUGE_VAL);
+    CHECK(within(moments_of(0x1p-505, -0x1p-505, size).variance, 0x1p-1010L, 0x1p-1055L));
+    CHECK(moments_of(-HUGE_VAL, 1.0, size).mean == -HUGE_VAL);
+    CHECK(std::isnan(moments_of(-HUGE_VAL, HUGE_VAL, size).mean));
+    CHECK(moments_of(0.1, 0.1, size).variance == 0);
+    CHECK(moments_of(0.1F, 0.1F, size).variance == 0);
+    CHECK(moments_of(INT64_MAX - 333, INT64_MAX - 333, size).variance == 0);
+  }
+}
+
 TEST_CASE("infinities and NaN reach the statistics", "[statistics]") {
   for (const std::size_t size : {3U, 5000U}) {
     host_array<float> xs(size, -inf);

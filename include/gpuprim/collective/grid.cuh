@@ -34,17 +34,20 @@ template <int MostLoads, class R, class Partial>
 GPUPRIM_DEVICE identity_t<R> merge_share(const R& reducer, int count, team threads,
                                          const Partial& partial) {
   using state = identity_t<R>;
-  constexpr int at_once = loads_at_once<R, MostLoads>;
+  constexpr int at_once = greater(loads_at_once<R, MostLoads> - 1, 1);  // beside the first
   const int run = is_commutative<R> ? 1 : divide_up(count, threads.size);
   const int step = is_commutative<R> ? threads.size : 1;
   const int end = is_commutative<R> ? count : lesser(count, (threads.rank + 1) * run);
-  state merged = reducer.identity();
+  const auto load = [&](int k) { return k < end ? partial(k) : reducer.identity(); };
+  state merged = load(threads.rank * run);
   GPUPRIM_NO_UNROLL
-  for (int first = threads.rank * run; first < end; first += at_once * step) {
-    const auto states = batch_of<state, at_once>([&](int k) {
-      return first + k * step < end ? partial(first + k * step) : reducer.identity();
-    });
-    merged = reducer.merge(merged, merge_all<at_once>(reducer, [&](int k) { return states[k]; }));
+  for (int next = threads.rank * run + step; next < end; next += at_once * step) {
+    const auto states = batch_of<state, at_once>([&](int k) { return load(next + k * step); });
+    start_loads_now();
+    GPUPRIM_UNROLL
+    for (int k = 0; k < at_once; ++k) {
+      if (k == 0 || next + k * step < end) merged = reducer.merge(merged, states[k]);
+    }
   }
   return merged;
 }

@@ -10,6 +10,7 @@
 #pragma once
 
 #include <gpuprim/core/tuple.cuh>
+#include <gpuprim/platform/arithmetic.cuh>
 
 namespace gpu {
 namespace detail {
@@ -177,6 +178,15 @@ GPUPRIM_DEVICE void absorb_many(const R& reducer, State& state, const batch<T, N
   }
 }
 
+template <class R, class State, class T, int N, class Indices>
+GPUPRIM_DEVICE void absorb_in_halves(const R& reducer, State& state, const batch<T, N>& xs,
+                                     const Indices& index_of) {
+  static_assert(N % 2 == 0);
+  const auto halves = from_bytes_of<batch<batch<T, N / 2>, 2>>(xs);
+  absorb_many(reducer, state, halves[0], index_of);
+  absorb_many(reducer, state, halves[1], [&](int k) { return index_of(N / 2 + k); });
+}
+
 // state(0) ... state(N - 1), merged in order as a balanced tree.
 template <int N, class R, class States>
 GPUPRIM_DEVICE identity_t<R> merge_all(const R& reducer, const States& state) {
@@ -188,13 +198,24 @@ GPUPRIM_DEVICE identity_t<R> merge_all(const R& reducer, const States& state) {
 
 // For a batch hook's rare way out: calls visit(x) in a loop that stays small. The loop shifts the
 // batch along, because indexing it would move it out of registers on the common path too.
+// Narrow elements stay packed in words, to spare that path's registers too.
 template <class T, int N, class Visit>
-GPUPRIM_DEVICE void for_each_slowly(batch<T, N> xs, const Visit& visit) {
+GPUPRIM_DEVICE void for_each_slowly(const batch<T, N>& xs, const Visit& visit) {
+  using unit = std::conditional_t<(sizeof(T) < 4), std::uint32_t, T>;
+  constexpr int count = divide_up(N * size_of<T>, size_of<unit>);
+  auto units = from_bytes_of<batch<unit, count>>(xs);
   GPUPRIM_NO_UNROLL
   for (int left = N; left > 0; --left) {
-    visit(xs[0]);
+    visit(from_bytes_of<T>(units[0]));
     GPUPRIM_UNROLL
-    for (int k = 0; k + 1 < N; ++k) xs[k] = xs[k + 1];
+    for (int k = 0; k < count; ++k) {
+      const unit next = units[lesser(k + 1, count - 1)];
+      if constexpr (sizeof(T) < 4) {
+        units[k] = funnel_right(units[k], next, 8 * sizeof(T));
+      } else {
+        units[k] = next;
+      }
+    }
   }
 }
 

@@ -78,13 +78,6 @@ inline launch_shape plan_flat(std::int64_t size, work_traits work, device_shape 
   return {lesser(divide_up(batches, threads), most_blocks), threads};
 }
 
-// Blocks of 1024 threads that a multiprocessor should hold. A zip needs too many registers for two.
-template <class Input, class R>
-inline constexpr int full_blocks = 1;
-template <class T, class R>
-inline constexpr int full_blocks<span_input<T>, R> = lesser(is_lean<R> ? 2 : 1,
-                                                            GPUPRIM_MOST_FULL_BLOCKS);
-
 // A launch is quicker with one parameter than with several.
 template <class Input, class R, class Output>
 struct flat_task {
@@ -114,7 +107,7 @@ __global__ void GPUPRIM_LAUNCH_BOUNDS(detail::most_threads, (detail::full_blocks
   const team block = linear_block();
   const team blocks = linear_grid();
   if (is_commutative<R> && blocks.rank < task.prefetched_tiles) {
-    prefetch_tile<reader<Input>>(task.in, blocks.rank, block);
+    prefetch_tile<reader<Input>>(task.in, blocks.rank, block.size * batch_size<reader<Input>>);
   }
   reduce_job(task.in, task.reducer, meeting_in<identity_t<R>>(task.scratch, blocks),
              task.starts_next_early, [&](const identity_t<R>& total) {

@@ -13,6 +13,13 @@ inline constexpr int block_threads = 256;
 inline constexpr int block_warps = block_threads / warp_size;
 inline constexpr int blocks_per_multiprocessor = most_threads / block_threads;
 
+// Blocks of 1024 threads that a multiprocessor should hold. A zip needs too many registers for two.
+template <class Input, class R>
+inline constexpr int full_blocks = 1;
+template <class T, class R>
+inline constexpr int full_blocks<span_input<T>, R> = lesser(is_lean<R> ? 2 : 1,
+                                                            GPUPRIM_MOST_FULL_BLOCKS);
+
 // What a planner needs to know of an input and a reducer.
 struct work_traits {
   int batch;          // elements that a thread loads at once

@@ -46,8 +46,10 @@ GPUPRIM_DEVICE void absorb_packs(const Input& in, const R& reducer, State& state
   GPUPRIM_NO_UNROLL
   for (; i < whole_end; i += tiles.groups.size * packs * stride) {
     wait();
-    const auto loaded = batch_of<batch<typename Input::value_type, width>, packs>(
-        [&](int p) { return read::template load<Reuse>(in, i + p * stride); });
+    const Input from = slice(in, i, in.size - i);
+    auto loaded = batch_of<batch<typename Input::value_type, width>, packs>(
+        [&](int p) { return read::template load<Reuse>(from, p * stride); });
+    if constexpr (Reuse == reuse::none) start_together<typename Input::value_type>(loaded);
     absorb_many(reducer, state, flattened(loaded),
                 [&](int k) { return index_of(i + (k / width * stride + k % width)); });
   }

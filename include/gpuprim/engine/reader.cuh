@@ -110,11 +110,24 @@ inline constexpr int packs_per_batch =
 template <class Reader>
 inline constexpr int batch_size = (packs_per_batch<Reader>)*Reader::width;
 
-// A block starts fetching its tile of one batch per thread. Unlike a load, that is safe while the
+// Keeps the compiler from using some of these packs before it loads the others, which would cost a
+// second trip to memory. Narrow elements also stay packed until here, or they would not fit.
+template <class T, class Packs>
+GPUPRIM_DEVICE void start_together(Packs& packs) {
+  start_loads_now();
+  if constexpr (sizeof(T) < 4 && !is_zipped<T> && sizeof(Packs) % 4 == 0) {
+    auto words = from_bytes_of<batch<std::uint32_t, word_count<Packs>>>(packs);
+    GPUPRIM_UNROLL
+    for (int k = 0; k < word_count<Packs>; ++k) use_only_from_here(words[k]);
+    packs = from_bytes_of<Packs>(words);
+  }
+}
+
+// A block starts fetching its tile of `size` elements. Unlike a load, that is safe while the
 // previous kernel still runs, since its writes also go through L2.
 template <class Reader, class Input>
-GPUPRIM_DEVICE void prefetch_tile(const Input& in, int tile, team block) {
-  const int size = block.size * batch_size<Reader>;
+GPUPRIM_DEVICE void prefetch_tile(const Input& in, int tile, int size) {
+  const team block = linear_block();
   const std::int64_t begin = std::int64_t{tile} * size;
   if (block.rank < warp_size && begin < in.size) {
     Reader::prefetch(in, begin, lesser(begin + size, in.size), block.rank);

@@ -51,9 +51,20 @@ GPUPRIM_DEVICE void put_images(const Output& out, std::int64_t i, const F& f,
   }
 }
 
-// Elements to a block, which takes one batch for each thread.
+// Packs to a thread. Where the output is the wider, a full batch of stores would spread too far.
 template <class Input, class Output>
-inline constexpr int transform_tile = block_threads* batch_size<transform_reader_t<Input, Output>>;
+GPUPRIM_HOST_DEVICE constexpr int transform_packs() {
+  using read = transform_reader_t<Input, Output>;
+  if constexpr (!is_sink<Output>) {
+    constexpr int written = size_of<std::remove_pointer_t<decltype(Output::data)>>;
+    if (written > read::element_bytes)
+      return power_of_two_below(lesser(32 / (read::width * written), 8));
+  }
+  return packs_per_batch<read>;
+}
+template <class Input, class Output>
+inline constexpr int transform_tile =
+    block_threads* transform_packs<Input, Output>() * transform_reader_t<Input, Output>::width;
 
 // One of the blocks that cover the input. Its set-up overlaps the previous kernel, for which it
 // waits.
@@ -80,7 +91,7 @@ GPUPRIM_DEVICE void transform_tile_at(const Input& in, const Output& out, const 
   }
 
   if (first < range.packs_end) wait();
-  visit_packs<read, packs_per_batch<read>>(
+  visit_packs<read, transform_packs<Input, Output>()>(
       in, first, stride, range.packs_end,
       [&](const auto& xs, std::int64_t i) { put_images(out, i, f, xs); });
 
@@ -110,7 +121,8 @@ __global__ void GPUPRIM_LAUNCH_BOUNDS(detail::block_threads, detail::blocks_per_
     transform_kernel(const detail::transform_task<Input, Output, F> task) {
   using namespace detail;
   if (linear_grid().rank < task.prefetched_tiles) {
-    prefetch_tile<transform_reader_t<Input, Output>>(task.in, linear_grid().rank, linear_block());
+    prefetch_tile<transform_reader_t<Input, Output>>(task.in, linear_grid().rank,
+                                                     transform_tile<Input, Output>);
   }
   transform_tile_at(task.in, task.out, task.f, linear_grid());
 }

@@ -61,10 +61,26 @@ struct built_in_for_pairs {
   }
 };
 
+// One instruction multiplies and adds four pairs of bytes.
+template <class T, class Base = typename map_rule<zipped<T, T>, conjugate_product, op::sum>::type>
+struct byte_dot : Base {
+  template <int N, class Indices>
+  GPUPRIM_DEVICE void absorb_batch(std::uint64_t& sum, const batch<zipped<T, T>, N>& pairs,
+                                   Indices) const {
+    sum += static_cast<std::uint64_t>(
+        narrow_products(batch_of<T, N>([&](int k) { return gpu::get<0>(pairs[k]); }),
+                        batch_of<T, N>([&](int k) { return gpu::get<1>(pairs[k]); })));
+  }
+};
+
+template <class Pair, class = void>
+struct number_dot : map_rule<Pair, conjugate_product, op::sum> {};
+template <class T>
+struct number_dot<zipped<T, T>, std::enable_if_t<sizeof(T) == 1>> : type_is<byte_dot<T>> {};
+
 template <class Pair>
 struct dot_rule
-    : std::conditional_t<is_number_pair<Pair>, map_rule<Pair, conjugate_product, op::sum>,
-                         type_is<rejected_operator>> {
+    : std::conditional_t<is_number_pair<Pair>, number_dot<Pair>, type_is<rejected_operator>> {
   static_assert(is_number_pair<Pair>,
                 "gpuprim: op::dot needs gpu::zip(a, b) of two spans of real numbers, or of two of "
                 "the same complex type.");

@@ -107,4 +107,18 @@ GPUPRIM_DEVICE double exp_of_difference(Integer x, Integer level) {
   return exp_of_minus[lesser(static_cast<distance>(level) - static_cast<distance>(x), 63)];
 }
 
+// log(sum) for a sum that is NaN or at least 1, with the absolute error of one Real.
+template <class Real>
+GPUPRIM_DEVICE double log_of_sum(double sum) {
+  if constexpr (std::is_same_v<Real, double>) {
+    return std::log(sum);
+  } else {
+    using format = float_format<double>;
+    const int exponent = static_cast<int>(bits_of(sum) >> format::fraction_bits) - format::bias;
+    const auto fraction = from_bits<double>((bits_of(sum) & format::fraction) | bits_of(1.0));
+    const auto rest = static_cast<double>(std::log(static_cast<float>(fraction)));
+    return sum >= 1 ? exponent * 0x1.62e42fefa39efp-1 + rest : sum;
+  }
+}
+
 }  // namespace gpu::detail

@@ -63,8 +63,12 @@ struct both_extremes : orderless {
 
   template <int N, class Indices>
   GPUPRIM_DEVICE void absorb_batch(state& s, const batch<T, N>& xs, Indices index_of) const {
-    absorb_many(low{}, s.min, xs, index_of);
-    absorb_many(high{}, s.max, xs, index_of);
+    if constexpr (sizeof(T) == 1 && N > 16) {  // what both share would not fit in registers
+      absorb_in_halves(*this, s, xs, index_of);
+    } else {
+      absorb_many(low{}, s.min, xs, index_of);
+      absorb_many(high{}, s.max, xs, index_of);
+    }
   }
 };
 

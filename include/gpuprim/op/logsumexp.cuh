@@ -5,6 +5,8 @@
 #include <gpuprim/core/operator.cuh>
 #include <gpuprim/core/thread.cuh>
 #include <gpuprim/op/exponential.cuh>
+#include <gpuprim/op/packed.cuh>
+#include <gpuprim/op/ranking.cuh>
 
 namespace gpu {
 namespace detail {
@@ -38,14 +40,14 @@ struct logsumexp_reducer : orderless {
   GPUPRIM_DEVICE real_t<T> finish(state s) const {
     const auto level = static_cast<double>(s.level);
     // Beside an infinite level, the sum only tells whether there was a NaN.
-    return static_cast<real_t<T>>(level + (is_finite(level) ? std::log(s.sum) : s.sum));
+    return static_cast<real_t<T>>(level +
+                                  (is_finite(level) ? log_of_sum<real_t<T>>(s.sum) : s.sum));
   }
 
   template <int N, class Indices>
   GPUPRIM_DEVICE void absorb_batch(state& s, const batch<T, N>& xs, Indices index_of) const {
     if constexpr (N > 16) {  // more would not fit in registers
-      absorb_batch(s, batch_of<T, N / 2>([&](int k) { return xs[k]; }), index_of);
-      absorb_batch(s, batch_of<T, N - N / 2>([&](int k) { return xs[N / 2 + k]; }), index_of);
+      absorb_in_halves(*this, s, xs, index_of);
     } else {
       absorb_few(s, xs);
     }
@@ -54,28 +56,32 @@ struct logsumexp_reducer : orderless {
   template <int N>
   GPUPRIM_DEVICE static void absorb_few(state& s, const batch<T, N>& xs) {
     const auto x = [&](int k) { return convert<number>(xs[k]); };
-    const auto raise_level = [&] {
-      const number top = tree<N>(x, larger{});
-      if (top > s.level) s = {sum_at(s, top), top};
-    };
-    if constexpr (is_integer<T>) {
-      raise_level();
-    } else {
-      // The level rises only in large steps: on ascending data, every step's rounding would add up.
-      const number ceiling = s.level + 2;
-      const auto both = [](bool a, bool b) { return a & b; };
-      if (!tree<N>([&](int k) { return x(k) <= ceiling; }, both)) {
-        if (!tree<N>([&](int k) { return !is_nan(x(k)); }, both)) s.sum = not_a_number<double>();
-        raise_level();
-      }
+    // On ascending data every step's rounding would add up, so a float level rises in large ones.
+    const number top = largest_of(xs);
+    if (!(top <= s.level + (is_float<T> ? 2 : 0))) {
+      s = is_nan(top) ? state{not_a_number<double>(), s.level} : state{sum_at(s, top), top};
+    }
+    if constexpr (is_float<T>) {
       if (!is_finite(s.level)) return;
     }
     s.sum += static_cast<double>(
         tree<N>([&](int k) { return exp_of_difference(x(k), s.level); }, plus{}));
   }
 
+  // NaN if there is one.
+  template <int N>
+  GPUPRIM_DEVICE static number largest_of(const batch<T, N>& xs) {
+    if constexpr (has_quick_extreme<T, N>) {
+      return convert<number>(extreme_of<true>(xs));
+    } else {
+      return tree<N>([&](int k) { return convert<number>(xs[k]); },
+                     [](number a, number b) { return a > b || is_nan(a) ? a : b; });
+    }
+  }
+
   GPUPRIM_DEVICE state merge_warp(state s) const {
-    const number level = butterfly(s.level, larger{});
+    using ranks = ranking<number, prefer::largest>;
+    const number level = ranks::value(warp_max(ranks::of(s.level)));
     return {butterfly(sum_at(s, level), plus{}), level};
   }
 

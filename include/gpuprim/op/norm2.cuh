@@ -43,7 +43,7 @@ struct narrow_norm : float_sum<double> {
                    (is_tiny ? 0x1p-200 : 0x1p140);
       }
     } else if constexpr (sizeof(T) <= 2) {
-      squares += static_cast<double>(narrow_squares(xs));
+      squares += static_cast<double>(narrow_products(xs, xs));
     } else {
       squares += sum_of_squares<double>(xs);
     }

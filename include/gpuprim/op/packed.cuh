@@ -30,17 +30,18 @@ GPUPRIM_DEVICE std::int32_t narrow_sum(const batch<T, N>& xs) {
 }
 
 template <class T, int N>
-GPUPRIM_DEVICE std::int64_t narrow_squares(const batch<T, N>& xs) {
+GPUPRIM_DEVICE std::int64_t narrow_products(const batch<T, N>& xs, const batch<T, N>& ys) {
   if constexpr (fills_words<T, N> && sizeof(T) == 1) {
-    const auto words = words_in(xs);
+    const auto left = words_in(xs);
+    const auto right = words_in(ys);
     std::int32_t sum = 0;
     GPUPRIM_UNROLL
-    for (int k = 0; k < N / 4; ++k) sum = add_products<T>(sum, words[k], words[k]);
+    for (int k = 0; k < N / 4; ++k) sum = add_products<T>(sum, left[k], right[k]);
     return sum;
   } else {
     std::int64_t sum = 0;
     GPUPRIM_UNROLL
-    for (int k = 0; k < N; ++k) sum += std::int64_t{xs[k]} * xs[k];
+    for (int k = 0; k < N; ++k) sum += std::int64_t{xs[k]} * ys[k];
     return sum;
   }
 }

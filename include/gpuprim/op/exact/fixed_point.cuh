@@ -53,24 +53,26 @@ struct fixed_point {
 
   template <int N>
   GPUPRIM_DEVICE void add(const addend<N>& a) {
-    std::int64_t carry = 0;
+    // To subtract is to add the inverse of every word, and one.
+    const std::uint32_t fill = a.negative ? ~0U : 0U;
+    std::uint64_t carry = fill & 1U;
     const auto add_word = [&](int at, std::uint32_t x) {
-      carry += std::int64_t{word[at]} + (a.negative ? -std::int64_t{x} : std::int64_t{x});
+      carry += std::uint64_t{word[at]} + x;
       word[at] = static_cast<std::uint32_t>(carry);
-      carry >>= 32;
+      carry >>= 32U;
     };
     if constexpr (in_registers) {
       GPUPRIM_UNROLL
       for (int at = 0; at < Words; ++at) {
-        std::uint32_t x = 0;
+        std::uint32_t x = fill;
         GPUPRIM_UNROLL
-        for (int k = 0; k < N; ++k) x = a.first == at - k ? a.word[k] : x;
+        for (int k = 0; k < N; ++k) x = a.first == at - k ? a.word[k] ^ fill : x;
         add_word(at, x);
       }
     } else {
       GPUPRIM_UNROLL
-      for (int k = 0; k < N; ++k) add_word(a.first + k, a.word[k]);
-      for (int at = a.first + N; carry != 0 && at < Words; ++at) add_word(at, 0);
+      for (int k = 0; k < N; ++k) add_word(a.first + k, a.word[k] ^ fill);
+      for (int at = a.first + N; carry != (fill & 1U) && at < Words; ++at) add_word(at, fill);
     }
   }
 

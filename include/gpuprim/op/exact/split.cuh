@@ -47,11 +47,17 @@ class split_batch {
   // The lowest `extra_bits` bits of the sum lie below F's smallest subnormal.
   template <class Sum>
   GPUPRIM_DEVICE void add_to(Sum& sum, int extra_bits) const {
-    GPUPRIM_UNROLL
-    for (int cut = 0; cut < 2; ++cut) {
-      const bool negative = units_[cut] >= format::sign;
-      sum.add(addend_at<8 * size_of<F>>(exponent(cut) - 1 + extra_bits, negative,
-                                        negative ? 0 - units_[cut] : units_[cut]));
+    const auto add = [&](int cut, std::int64_t units) {
+      const auto magnitude = static_cast<std::uint64_t>(units < 0 ? -units : units);
+      sum.add(addend_at<64>(exponent(cut) - 1 + extra_bits, units < 0, magnitude));
+    };
+    const std::int64_t coarse = static_cast<std::make_signed_t<bits>>(units_[0]);
+    const std::int64_t fine = static_cast<std::make_signed_t<bits>>(units_[1]);
+    if constexpr (sizeof(F) == 4) {
+      add(1, coarse * (1 << digits) + fine);
+    } else {
+      add(0, coarse);
+      add(1, fine);
     }
   }
 

@@ -71,13 +71,21 @@ struct exact_float_sum : exact_total<F, 1> {
   }
 
   template <class State, int N, class Indices>
-  GPUPRIM_DEVICE void absorb_batch(State& sum, const batch<T, N>& xs, Indices) const {
+  GPUPRIM_DEVICE void absorb_batch(State& sum, const batch<T, N>& xs, Indices index_of) const {
+    if constexpr (N > 16) {  // more would not fit in registers
+      absorb_in_halves(*this, sum, xs, index_of);
+    } else {
+      absorb_few(sum, xs);
+    }
+  }
+
+  template <class State, int N>
+  GPUPRIM_DEVICE void absorb_few(State& sum, const batch<T, N>& xs) const {
     const split_batch<F> split(batch_of<F, N>([&](int k) { return promoted(xs[k]); }));
     if (split.is_exact()) {
       split.add_to(sum, 0);
       sum.seen |= seen_sign(split.all_negative());
-    } else if constexpr (N <= 16 &&
-                         std::is_same_v<State, typename exact_total<F, 1>::block_state>) {
+    } else if constexpr (std::is_same_v<State, typename exact_total<F, 1>::block_state>) {
       GPUPRIM_UNROLL
       for (int k = 0; k < N; ++k) absorb(sum, xs[k], 0);
     } else {

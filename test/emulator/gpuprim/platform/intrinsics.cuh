@@ -63,6 +63,7 @@ void step_pointer(const T*& pointer, std::int64_t count) {
   pointer += count;
 }
 inline void start_loads_now() {}
+inline void use_only_from_here(std::uint32_t&) {}
 inline uint4 load_once(const uint4* word) { return *word; }
 
 // Only one fiber runs at a time, so every access is atomic.
