@@ -51,7 +51,23 @@ TEST_CASE("blocks join the segments that they share, beside blocks that share no
     lengths[random() % lengths.size()] = trial % 3 == 0 ? 0 : pick(random, total / 3, total);
     const segmented<record<std::uint32_t, 3>, std::int64_t> data(random, lengths);
     data.check(ordered_print{});
-    data.check(ordered_print{});  // with the scratch as the first call left it
+    data.check(unordered_print{});  // with the scratch as the first call left it
+  }
+}
+
+TEST_CASE("long segments may be even, nearly so, or mixed with tiny ones", "[segments]") {
+  rng random(35);
+  for (int trial = 0; trial < (quick ? 9 : 120); ++trial) {
+    INFO("trial " << trial);
+    const std::size_t total = quick ? 40000 : pick(random, 30000, 2000000);
+    const std::size_t usual = 8 + pick_size(random, total / 2);
+    std::vector<std::size_t> lengths(total / usual, usual);
+    for (std::size_t& length : lengths) {
+      if (trial % 3 == 1) length += pick(random, 0, usual / 4);
+      if (trial % 3 == 2) length = random() % 3 == 0 ? 3 * usual : random() % 2;
+    }
+    lengths.push_back(pick(random, 0, usual));
+    segmented<record<std::uint64_t, 4>, std::uint32_t>(random, lengths).check(unordered_print{});
   }
 }
 
@@ -119,7 +135,7 @@ TEST_CASE("bad offsets stay inside the spans, and spoil no later call", "[segmen
   rng random(18);
   const segmented<std::uint32_t, int> good(random, {130000, 5, 20000, 0, 130000});
   for (int trial = 0; trial < (quick ? 8 : 200); ++trial) {
-    const std::size_t count = trial % 4 < 2 ? 70 : 40000;
+    const std::size_t count = trial % 4 < 2 ? pick(random, 3, 70) : 40000;
     host_array<int> offsets(count + 1);
     for (std::size_t s = 0; s < offsets.size(); ++s) {
       const bool wild = random() % (trial % 2 == 0 ? 2 : 20) == 0;

@@ -83,17 +83,17 @@ struct sparse_meeting : meeting<State> {
   }
 };
 
-// Finishes every segment that the warps' ends hold. In a block that has passed the meeting, the
-// last thread has the ticket.
-template <class Join, class Ends>
-GPUPRIM_DEVICE void join_ends(const Join& join, const Ends* of_warp, bool shares_segment,
-                              std::uint32_t ticket, const sparse_meeting<Ends>& meet,
-                              const workspace_ref& scratch) {
+// Finishes every segment that the ends of the block's stretches hold. In a block that has passed
+// the meeting, the last thread has the ticket.
+template <class Join, class Ends, int Stretches>
+GPUPRIM_DEVICE void join_ends(const Join& join, const batch<Ends, Stretches>& of_stretch,
+                              bool shares_segment, std::uint32_t ticket,
+                              const sparse_meeting<Ends>& meet, const workspace_ref& scratch) {
   const team block = linear_block();
-  sync_block();
-  if (block.rank < warp_size) {
-    Ends ends = of_warp[block.rank % block_warps];
-    ends = merge_lanes(join, ends, {block.rank, block_warps}, all_lanes);
+  if (Stretches > 1) sync_block();
+  if (block.rank < (Stretches > 1 ? warp_size : 1)) {
+    const Ends ends =
+        merge_lanes(join, of_stretch[block.rank % Stretches], {block.rank, Stretches}, all_lanes);
     if (block.rank == 0 && shares_segment) ticket = meet.leave(ends);
     if (block.rank == 0 && !shares_segment) join.finish(ends);
   }
@@ -103,8 +103,11 @@ GPUPRIM_DEVICE void join_ends(const Join& join, const Ends* of_warp, bool shares
   bool has_states = is_last && shares_segment;
   if (is_last && !shares_segment) {
     has_states = meet.has_states();
-    if (has_states) fence();
-    if (!has_states) post_receipt(scratch);
+    if (has_states) {
+      fence();
+    } else {
+      post_receipt(scratch);
+    }
   }
   if (!sync_block_any(has_states)) return;
 

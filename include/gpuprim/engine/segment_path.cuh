@@ -1,7 +1,7 @@
 // Shares out segments evenly, whatever their lengths.
 //
 // The work is laid out on a path, on which a step is a few elements or one segment's end. The
-// blocks split the path, and each block's warps split its part. A cut moves to a segment's end
+// blocks split the path, and a block's warps may split its part. A cut moves to a segment's end
 // where that costs little balance, as it leaves less to join. All this precedes a warp's first
 // element, so it is done in 32 bits.
 #pragma once
@@ -10,9 +10,9 @@
 
 namespace gpu::detail {
 
-// A warp's share of the segments, numbered from 0 to `last`, and of the elements, numbered from 0
-// to `size`. The first segment may have begun in an earlier stretch, and the last ends in a later
-// one.
+// A warp's or block's share of the segments, numbered from 0 to `last`, and of the elements,
+// numbered from 0 to `size`. The first segment may have begun in an earlier stretch, and the last
+// ends in a later one.
 template <class Offset>
 struct stretch {
   const Offset* offsets;  // from the first segment's on
@@ -30,6 +30,9 @@ struct stretch {
   }
   GPUPRIM_DEVICE int start(int segment) const { return place_of(offset(segment)); }
 
+  // The segments to reduce. An empty piece of the last has nothing to add.
+  GPUPRIM_DEVICE int count() const { return last + (start(last) < size ? 1 : 0); }
+
   // The index within its segment of the stretch's first element.
   GPUPRIM_DEVICE std::int64_t first_index() const {
     return static_cast<std::int64_t>(begin - clamped(offset(0), 0, begin));
@@ -46,7 +49,13 @@ struct path_part {
   bool shares_segment;  // with a neighbour
 };
 
-// A part's boundaries lie at multiples of share / 2^32 of the whole.
+// How to cut a path into parts.
+struct cutting {
+  std::uint32_t share;  // balanced cuts lie at multiples of share / 2^32 of the whole
+  int leeway;           // steps by which a cut may move to where even segments would put it
+  int slack;            // elements by which it may then move to a segment's end
+};
+
 GPUPRIM_HOST_DEVICE constexpr std::uint32_t share_of_each(std::int64_t parts) {
   return static_cast<std::uint32_t>(divide_up(std::int64_t{1} << 32, greater(parts, 2)));
 }
@@ -57,6 +66,7 @@ struct segment_path {
   Offset elements;
   int segments;
   int step_bits;  // a step is 2^step_bits elements, and the input has fewer than 2^29 of those
+  int line;       // elements to a cache line, as a power of two
 
   // `count` whole segments, however long.
   GPUPRIM_DEVICE path_part<Offset> segments_from(int first_id, int count) const {
@@ -65,27 +75,38 @@ struct segment_path {
     return {first_id, last_id, begin, greater(offset(last_id), begin), false};
   }
 
-  // Part parts.rank of `whole`, whose ends may each move by `slack` elements.
-  // Half the warp searches for each end.
+  // Part parts.rank of `whole`. Half the warp searches for each end.
   GPUPRIM_DEVICE path_part<Offset> part_of(const path_part<Offset>& whole, team parts,
-                                           std::uint32_t share, Offset slack) const {
+                                           cutting rule) const {
     const int lane = lane_of(linear_block().rank);
     const int boundary = parts.rank + lane / half;
     const auto between = [&](int from, int to) {
-      const std::uint64_t fraction = static_cast<std::uint32_t>(boundary) * share;
+      const std::uint64_t fraction = static_cast<std::uint32_t>(boundary) * rule.share;
       return from + static_cast<int>(static_cast<std::uint32_t>(to - from) * fraction >> 32U);
     };
+    const bool is_inner = boundary > 0 && boundary < parts.size;
+    const int guess = between(whole.first_id, whole.last_id);
+    const int nearby = greater(guess - half / 2, whole.first_id);
+    const Offset probed = offset(nearby + lane % half);
+    cut mine{guess, clamped(offset(guess), whole.begin, whole.end), false};
+
+    // The guess suits even segments. If it is too far off, the cut still leans towards it, so that
+    // the cuts stay in order.
     const int first_step = step_at(whole.first_id, whole.begin);
     const int last_step = step_at(whole.last_id, whole.end);
-    const int step = between(first_step, last_step);
-    // Even segments would put the cut at the guess.
-    const int guess = between(whole.first_id, whole.last_id);
-    const bool is_inner = boundary > 0 && boundary < parts.size;
-    const int id =
-        search(step, whole.first_id, guess, is_inner ? whole.last_id : whole.first_id, lane);
-    // In aligned memory, a piece starts at a cache line or, if it is long, at a whole warp's load.
-    const int grain = last_step - first_step >= 256 * parts.size ? 32 : 8;
-    cut mine = cut_near(whole, id, greater(step - id, 0) & -grain, slack);
+    const int balanced = between(first_step, last_step);
+    const int guessed = step_at(mine.id, mine.element);
+    const int step = clamped(guessed, balanced - rule.leeway, balanced + rule.leeway);
+    if (ballot(all_lanes, is_inner && step != guessed) != 0) {
+      const int id =
+          search(step, whole.first_id, is_inner ? whole.last_id : whole.first_id, nearby, probed);
+      // In aligned memory, a piece starts at a cache line or, if it is long, at a whole warp's
+      // load.
+      const int grain = last_step - first_step >= 256 * parts.size ? 4 * line : line;
+      const auto element = static_cast<std::int64_t>(greater(step - id, 0)) << step_bits;
+      mine = cut_near(whole, id, static_cast<Offset>(element & -grain),
+                      static_cast<Offset>(rule.slack));
+    }
     if (boundary == 0) mine = {whole.first_id, whole.begin, false};
     if (boundary == parts.size) mine = {whole.last_id, whole.end, false};
 
@@ -122,24 +143,22 @@ struct segment_path {
     return id + static_cast<int>(element >> step_bits);
   }
 
-  // The cut in segment `id` at so many steps into the elements, or at an end within `slack` of
-  // that.
-  GPUPRIM_DEVICE cut cut_near(const path_part<Offset>& whole, int id, int steps,
+  // The cut in segment `id` at an element, or at an end within `slack` of that.
+  GPUPRIM_DEVICE cut cut_near(const path_part<Offset>& whole, int id, Offset wanted,
                               Offset slack) const {
     const Offset begin = clamped(offset(id), whole.begin, whole.end);
     const Offset end = clamped(offset(id + 1), begin, whole.end);
-    const Offset element =
-        clamped(static_cast<Offset>(static_cast<std::uint64_t>(steps) << step_bits), begin, end);
+    const Offset element = clamped(wanted, begin, end);
     if (lesser(element - begin, end - element) > slack) return {id, element, true};
     if (element - begin <= end - element) return {id, begin, false};
     return {lesser(id + 1, whole.last_id), end, false};
   }
 
-  // The last segment from `low` to `high` that starts at or before `step`.
-  GPUPRIM_DEVICE int search(int step, int low, int guess, int high, int lane) const {
-    int first = greater(guess - half / 2, low);
+  // The last segment from `low` to `high` that starts at or before `step`. The half warp has probed
+  // the offsets from `first` on.
+  GPUPRIM_DEVICE int search(int step, int low, int high, int first, Offset probed) const {
+    const int lane = lane_of(linear_block().rank);
     int probe = first + lane % half;
-    Offset probed = offset(probe);  // ahead of the loop, as it need not wait for `step`
     for (int gap = 1;;) {
       const unsigned before = ballot(all_lanes, probe <= high && step_at(probe, probed) <= step);
       const int reached = count_ones(before & lane_mask(lane & half, half));

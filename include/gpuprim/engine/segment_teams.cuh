@@ -37,6 +37,7 @@ class segment_teams {
   };
 
  public:
+  static constexpr int stretches = block_warps;
   static constexpr int blocks = blocks_per_multiprocessor;
 
   // Calls emit(segment, state) for each segment of the stretch, but perhaps not for an empty last.
@@ -48,7 +49,7 @@ class segment_teams {
     const std::int64_t first_index = uses_index<R> ? work.first_index() : 0;
     Offset from = work.offset(lane);
     Offset to = work.offset(lane + 1);
-    const int segments = work.last + (work.start(work.last) < work.size ? 1 : 0);
+    const int segments = work.count();
 
     GPUPRIM_NO_UNROLL
     for (int next = 0; next < segments; next += warp_size) {

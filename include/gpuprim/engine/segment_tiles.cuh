@@ -48,6 +48,7 @@ class segment_tiles {
   };
 
  public:
+  static constexpr int stretches = block_warps;
   // Fewer than usual, so that their shared memory leaves L1 room for the loads in flight.
   static constexpr int blocks = 3;
 
@@ -64,8 +65,8 @@ class segment_tiles {
         next = tiles.reduce_run(next, emit);
         continue;
       }
-      const state_type state = reduce_range<reuse::none>(in, reducer, begin, greater(end, begin),
-                                                         lanes, {tiles.index_at(0, next), 1});
+      const state_type state =
+          reduce_range<reuse::none>(in, reducer, begin, end, lanes, {tiles.index_at(0, next), 1});
       if (lanes.rank == 0) emit(next, state);
       ++next;
     }

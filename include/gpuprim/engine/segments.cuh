@@ -1,8 +1,9 @@
-// Reduces segments of any lengths in one launch. Each warp finishes the segments that lie within
-// its stretch, and leaves its two loose ends to be joined.
+// Reduces segments of any lengths in one launch. Each warp or block finishes the segments that lie
+// within its stretch, and leaves its two loose ends to be joined.
 #pragma once
 
 #include <gpuprim/engine/loose_ends.cuh>
+#include <gpuprim/engine/segment_blocks.cuh>
 #include <gpuprim/engine/segment_teams.cuh>
 #include <gpuprim/engine/segment_tiles.cuh>
 #include <gpuprim/engine/segments_plan.cuh>
@@ -19,26 +20,51 @@ struct segments_task {
   segments_plan plan;
 };
 
-template <class Ends>
-struct warp_ends {
-  batch<Ends, block_warps> of_warp;
+template <class Ends, int Stretches>
+struct stretch_ends {
+  batch<Ends, Stretches> of_stretch;
 };
 
 // Starts fetching what this warp will read first if the segments are even.
-template <class Input, class Offset>
+template <int Stretches, class Input, class Offset>
 GPUPRIM_DEVICE void prefetch_stretch(const Input& in, const segment_path<Offset>& path,
                                      const segments_plan& plan) {
   const int lane = lane_of(linear_block().rank);
-  const int warp = linear_grid().rank * block_warps + warp_of(linear_block().rank);
+  const int warp = warp_of(linear_block().rank);
   const std::uint64_t fraction =
-      (std::uint64_t{plan.block_share} << 32U) / block_warps * static_cast<unsigned>(warp);
+      (std::uint64_t{plan.between_blocks.share} << 32U) / Stretches *
+      static_cast<unsigned>(linear_grid().rank * Stretches + warp % Stretches);
   const auto so_far_into = [&](auto whole) {
     return static_cast<std::int64_t>(multiply_high(static_cast<std::uint64_t>(whole), fraction));
   };
-  const std::int64_t begin = so_far_into(path.elements);
-  const int length = lesser(plan.warp_elements, warp_size * batch_size<reader<Input>>);
-  reader<Input>::prefetch(in, begin, lesser(begin + length, in.size), lane);
-  prefetch_sector(path.offsets + lesser(so_far_into(path.segments) + lane, path.segments));
+  const std::int64_t begin =
+      lesser(so_far_into(path.elements) + warp / Stretches * plan.warp_prefetch, in.size);
+  reader<Input>::prefetch(in, begin, lesser(begin + plan.warp_prefetch, in.size), lane);
+  if (warp < Stretches) {
+    prefetch_sector(path.offsets + lesser(so_far_into(path.segments) + lane, path.segments));
+  }
+}
+
+// One warp searches for the whole block.
+template <class Offset>
+GPUPRIM_DEVICE path_part<Offset> find_block_part(const segment_path<Offset>& path, cutting rule) {
+  auto& found = shared<path_part<Offset>>();
+  if (linear_block().rank < warp_size) {
+    const path_part<Offset> part =
+        path.part_of(path.segments_from(0, path.segments), linear_grid(), rule);
+    if (linear_block().rank == 0) found = part;
+  }
+  sync_block();
+  return found;
+}
+
+template <class Offset>
+GPUPRIM_DEVICE path_part<Offset> find_warp_part(const segment_path<Offset>& path,
+                                                const path_part<Offset>& of_block, int leeway) {
+  const int slack =
+      static_cast<int>(lesser(of_block.end - of_block.begin, longest_range)) / (4 * block_warps);
+  return path.part_of(of_block, {warp_of(linear_block().rank), block_warps},
+                      {share_of_each(block_warps), lesser(leeway, slack >> path.step_bits), slack});
 }
 
 // Writes the segments that lie within the stretch, and leaves the other two in `ends`.
@@ -46,7 +72,7 @@ template <class Method, class Input, class Offset, class Join, class Ends>
 GPUPRIM_DEVICE void reduce_stretch(const Input& in, const stretch<Offset>& work, const Join& join,
                                    bool prefetch, Ends& ends) {
   const auto& reducer = join.reducer;
-  if (lane_of(linear_block().rank) == 0) {
+  if (linear_block().rank % (block_threads / Method::stretches) == 0) {
     ends = {reducer.identity(), reducer.identity(), work.last > 0 ? work.first_id : -1};
   }
   sync_lanes(all_lanes);
@@ -66,7 +92,7 @@ GPUPRIM_DEVICE void reduce_stretch(const Input& in, const stretch<Offset>& work,
 inline namespace GPUPRIM_PER_BUILD {
 namespace engine {
 
-// Method says how a warp reduces its stretch.
+// Method says how many stretches a block has, one or one for each warp, and how to reduce them.
 template <class Method, class Input, class Offset, class R, class Output>
 __global__ void GPUPRIM_LAUNCH_BOUNDS(detail::block_threads, Method::blocks) segments_kernel(
     const GPUPRIM_GRID_CONSTANT detail::segments_task<Input, Offset, R, Output> task) {
@@ -76,48 +102,50 @@ __global__ void GPUPRIM_LAUNCH_BOUNDS(detail::block_threads, Method::blocks) seg
   const segments_plan& plan = task.plan;
   const team block = linear_block();
   const team blocks = linear_grid();
-  const team warps{warp_of(block.rank), block_warps};
-  if (blocks.rank < plan.prefetching_blocks) prefetch_stretch(task.in, path, plan);
+  const team stretches{warp_of(block.rank) % Method::stretches, Method::stretches};
+  if (blocks.rank < plan.prefetching_blocks)
+    prefetch_stretch<Method::stretches>(task.in, path, plan);
   wait_for_previous_kernel();
   if (plan.starts_next_early) let_next_kernel_start();
 
   const bool alone = plan.block_segments > 0;
-  path_part<Offset> ours = path.segments_from(blocks.rank * plan.block_segments,
-                                              alone ? plan.block_segments : path.segments);
-  if (!alone) ours = path.part_of(ours, blocks, plan.block_share, static_cast<Offset>(plan.slack));
+  const path_part<Offset> ours =
+      alone ? path.segments_from(blocks.rank * plan.block_segments, plan.block_segments)
+            : find_block_part(path, plan.between_blocks);
   const sparse_meeting<ends_type> meet{
       meeting_in<ends_type>(task.scratch, alone ? team{0, 1} : blocks)};
   const bool passes = !alone && !ours.shares_segment && block.rank == block.size - 1;
   const std::uint32_t ticket = passes ? meet.pass() : meet.no_ticket;
 
-  const Offset slack = (ours.end - ours.begin) / (4 * block_warps);
-  const path_part<Offset> mine = path.part_of(ours, warps, share_of_each(block_warps), slack);
-  auto& of_warp = shared<warp_ends<ends_type>>().of_warp;
+  const path_part<Offset> mine =
+      stretches.size == 1 ? ours : find_warp_part(path, ours, plan.between_blocks.leeway);
+  auto& ends = shared<stretch_ends<ends_type, Method::stretches>>().of_stretch;
   reduce_stretch<Method>(task.in, path.stretch_of(mine), task.join, plan.prefetching_blocks > 0,
-                         of_warp[warps.rank]);
+                         ends[stretches.rank]);
   let_next_kernel_start();
-  join_ends(task.join, &of_warp[0], ours.shares_segment, ticket, meet, task.scratch);
+  join_ends(task.join, ends, ours.shares_segment, ticket, meet, task.scratch);
 }
 
 template <class Method, class Input, class Offset, class R, class Output>
 void launch_segments(const runtime::call& call, const Input& in, const Offset* offsets,
                      const R& reducer, const Output& out) {
   constexpr auto kernel = segments_kernel<Method, Input, Offset, R, Output>;
+  constexpr auto planner = Method::stretches == 1 ? detail::plan_by_blocks : detail::plan_by_warps;
   detail::work_traits work = detail::traits_of<Input, R>();
   work.state_bytes = detail::size_of<detail::loose_ends<detail::identity_t<R>>>;
 
   for (std::int64_t first = 0; first < out.size; first += detail::most_segments_at_once) {
     const std::int64_t segments = detail::lesser(out.size - first, detail::most_segments_at_once);
     detail::segments_plan plan =
-        detail::plan_segments(in.size, segments, work, call.device_for<kernel>());
+        planner(detail::segments_shape{in.size, segments}, work, call.device_for<kernel>());
     if (!call.may_prefetch()) plan.prefetching_blocks = 0;
+    const int line = detail::power_of_two_below(128 / work.element_bytes);
     const detail::segment_path<Offset> path{offsets + first, static_cast<Offset>(in.size),
-                                            static_cast<int>(segments), plan.step_bits};
+                                            static_cast<int>(segments), plan.step_bits, line};
     const runtime::scratch_lease lease = call.scratch(plan.scratch_bytes, 1);
     call.launch<kernel, Input, R, Output>(
-        {plan.blocks, detail::block_threads},
-        detail::segments_task<Input, Offset, R, Output>{
-            in, path, {reducer, out, first}, lease.scratch, plan});
+        {plan.blocks, plan.threads}, detail::segments_task<Input, Offset, R, Output>{
+                                         in, path, {reducer, out, first}, lease.scratch, plan});
   }
 }
 
@@ -132,6 +160,13 @@ void reduce_segments(const runtime::call& call, Input in, const Offset* offsets,
     detail::fail(cudaErrorInvalidValue, call.name(),
                  "in has %lld elements; reduce at most 2^41 in one call",
                  static_cast<long long>(in.size));
+  }
+  if constexpr (detail::is_commutative<R>) {
+    const detail::segments_shape shape{in.size, out.size};
+    if (detail::suits_blocks(shape, detail::traits_of<Input, R>(), call.multiprocessors())) {
+      return launch_segments<detail::segment_blocks<Input, Offset, R>>(call, in, offsets, reducer,
+                                                                       out);
+    }
   }
   if constexpr (constexpr int limit = detail::tiles_below<Input, R>(); limit > 0) {
     if (in.size < limit * out.size) {

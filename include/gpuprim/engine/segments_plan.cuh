@@ -12,52 +12,143 @@ inline constexpr std::int64_t most_segmented_elements = std::int64_t{1} << 41;
 
 struct segments_plan {
   int blocks;
+  int threads;
   int block_segments;  // if not 0, the blocks take so many each, and neither search nor meet
-  std::uint32_t block_share;
   int step_bits;
-  int slack;          // elements by which a cut between blocks may move to a segment's end
-  int warp_elements;  // if the segments are even
+  cutting between_blocks;
+  int warp_prefetch;  // elements
   int prefetching_blocks;
   bool starts_next_early;
   std::size_t scratch_bytes;
 };
 
-// work.state_bytes is the size of a loose_ends.
-inline segments_plan plan_segments(std::int64_t elements, std::int64_t segments, work_traits work,
-                                   device_shape device) {
-  segments_plan plan{};
-  // A segment costs about as much as 16 bytes of elements.
-  while (work.element_bytes << plan.step_bits < 16) ++plan.step_bits;
-  const std::int64_t load = elements + (segments << plan.step_bits);
-  while (elements >> plan.step_bits >= 1 << 29) ++plan.step_bits;
+struct segments_shape {
+  std::int64_t elements;
+  std::int64_t segments;
 
+  std::int64_t average() const { return elements / segments; }
+
+  // Up to `most` blocks that each take the same number of segments, if those are even.
+  std::int64_t even_blocks(std::int64_t most) const {
+    return divide_up(segments, divide_up(segments, most));
+  }
+};
+
+// So few elements cannot hold up a block for long, however they are spread.
+inline bool is_small(std::int64_t elements, work_traits work) {
+  return elements * work.element_bytes <= 1 << 20;
+}
+
+// What all plans share. A segment weighs as much as so many elements, and work.state_bytes is the
+// size of a loose_ends.
+inline segments_plan start_plan(segments_shape shape, std::int64_t blocks, std::int64_t weight,
+                                bool balances, work_traits work) {
+  segments_plan plan{};
+  while (1 << plan.step_bits < weight || shape.elements >> plan.step_bits >= 1 << 29) {
+    ++plan.step_bits;
+  }
+  blocks = greater(blocks, (shape.elements + (shape.segments << plan.step_bits)) >> 28);
+  plan.blocks = static_cast<int>(blocks);
+  plan.between_blocks.share = share_of_each(blocks);
+  if (shape.segments >= blocks) {  // a short last segment moves the others by up to one
+    plan.between_blocks.leeway =
+        static_cast<int>(lesser((shape.average() >> plan.step_bits) + 3, 1 << 16));
+  }
+  if (balances && blocks > 1) {
+    plan.scratch_bytes = work.scratch_bytes(2 + blocks, blocks);
+  } else {
+    plan.block_segments = static_cast<int>(divide_up(shape.segments, blocks));
+  }
+  return plan;
+}
+
+// For a stretch to each warp.
+inline segments_plan plan_by_warps(segments_shape shape, work_traits work, device_shape device) {
+  // A segment costs about as much as 16 bytes of elements.
+  const int weight = power_of_two_above(divide_up(16, work.element_bytes));
+  const std::int64_t load = shape.elements + shape.segments * weight;
   const std::int64_t tile = block_threads * work.batch;
   const std::int64_t resident = device.resident_blocks();
-  const std::int64_t average = elements / segments;
-  // So little cannot hold up a block for long, however it is spread.
-  const bool is_small = load * work.element_bytes <= 1 << 20 && average <= 4 * tile;
-  const bool are_giants = average > 4 * tile && segments < 2 * resident;
+  const bool balances = !is_small(load, work) || shape.average() > 4 * tile;
+  const bool are_giants = shape.average() > 4 * tile && shape.segments < 2 * resident;
   // Waves even out the multiprocessors' speeds. They do not pay if each block must search many
   // offsets, or leave a state to merge.
-  const std::int64_t waves =
-      are_giants || average < tile / 4 ? 1 : clamped(divide_up(load, 4 * tile * resident), 1, 8);
+  const std::int64_t waves = are_giants || shape.average() < tile / 4
+                                 ? 1
+                                 : clamped(divide_up(load, 4 * tile * resident), 1, 8);
 
-  std::int64_t blocks = clamped(divide_up(load, is_small ? tile / 2 : tile), 1,
+  std::int64_t blocks = clamped(divide_up(load, balances ? tile : tile / 2), 1,
                                 lesser(waves * resident, work.most_partials()));
-  const std::int64_t each = divide_up(segments, blocks);
-  if (is_small || (waves > 1 && each <= 16)) blocks = divide_up(segments, each);
-  blocks = greater(blocks, (elements + (segments << plan.step_bits)) >> 28);
+  if (!balances || (waves > 1 && shape.segments <= 16 * blocks)) blocks = shape.even_blocks(blocks);
 
-  const std::int64_t part = elements / blocks;
-  plan.blocks = static_cast<int>(blocks);
-  plan.block_segments = is_small || blocks == 1 ? static_cast<int>(each) : 0;
-  plan.block_share = share_of_each(blocks);
-  plan.slack = static_cast<int>(greater(2 * tile, waves > 1 ? lesser(part * 5 / 8, 16 * tile) : 0));
-  plan.warp_elements = static_cast<int>(part / block_warps);
+  segments_plan plan = start_plan(shape, blocks, weight, balances, work);
+  const std::int64_t part = shape.elements / plan.blocks;
+  plan.threads = block_threads;
+  plan.between_blocks.slack =
+      static_cast<int>(greater(2 * tile, waves > 1 ? lesser(part * 5 / 8, 16 * tile) : 0));
+  plan.warp_prefetch = static_cast<int>(lesser(part, tile) / block_warps);
   // A wrong guess is wasted unless a neighbour soon wants it, so later waves guess only if short.
-  plan.prefetching_blocks = are_giants ? 0 : static_cast<int>(part <= 5 * tile ? blocks : resident);
-  plan.starts_next_early = waves == 1 && !is_small;
-  if (plan.block_segments == 0) plan.scratch_bytes = work.scratch_bytes(2 + blocks, blocks);
+  plan.prefetching_blocks =
+      are_giants ? 0 : static_cast<int>(part <= 5 * tile ? plan.blocks : resident);
+  plan.starts_next_early = waves == 1 && balances;
+  return plan;
+}
+
+// Whether the segments are worth a block each. The fewer they are, the shorter they may be.
+inline bool suits_blocks(segments_shape shape, work_traits work, int multiprocessors) {
+  const std::int64_t batches = shape.average() / work.batch;
+  if (shape.segments <= 8 * multiprocessors) {
+    return batches >= (is_small(shape.elements, work) ? 2 : 24);
+  }
+  return batches >= (work.state_bytes <= 8 ? 144 : 1024);
+}
+
+inline int threads_for_a_segment(segments_shape shape, work_traits work, device_shape device) {
+  // Blocks that do not balance their work must be large enough for the worst case.
+  const int least = !is_small(shape.elements, work)               ? 2 * warp_size
+                    : shape.segments > 2 * device.multiprocessors ? block_threads / 2
+                                                                  : block_threads;
+  const int batches_each = shape.segments > device.resident_blocks() ? 2 : 1;
+  return power_of_two_above(static_cast<int>(
+      clamped(shape.average() / (batches_each * work.batch), least, block_threads)));
+}
+
+// For a stretch to each block.
+inline segments_plan plan_by_blocks(segments_shape shape, work_traits work, device_shape device) {
+  const int threads = threads_for_a_segment(shape, work, device);
+  const std::int64_t tile = threads * work.batch;
+  const std::int64_t tiles = divide_up(shape.elements, tile);
+  const std::int64_t resident = device.resident_blocks(threads);
+  const std::int64_t multiprocessors = device.multiprocessors;
+
+  // To split segments costs as much as a few tiles read in turn. It pays if whole ones would leave
+  // multiprocessors idle, or a second wave nearly empty.
+  const bool overflows_a_wave = shape.segments > resident && 2 * shape.segments < 3 * resident;
+  const std::int64_t longest_whole = overflows_a_wave ? 8 : lesser(tiles / multiprocessors + 5, 16);
+  const bool splits = shape.average() / tile > longest_whole;
+  // With more blocks, uneven segments would leave the last one too many states to merge.
+  const std::int64_t waves = greater(lesser(tiles / 4, 64 * multiprocessors) / resident, 1);
+  const std::int64_t most_blocks = lesser(waves * resident, work.most_partials());
+  std::int64_t blocks = shape.even_blocks(most_blocks);
+  if (splits && shape.segments < 2 * resident) {
+    const std::int64_t wanted = 2 * shape.segments > resident  ? 2 * resident
+                                : tiles < 16 * multiprocessors ? 2 * multiprocessors
+                                                               : resident;
+    blocks = lesser(lesser(wanted, tiles), most_blocks);
+  }
+
+  segments_plan plan = start_plan(shape, blocks, lesser(shape.average(), tile) / 2,
+                                  splits || !is_small(shape.elements, work), work);
+  const std::int64_t part = shape.elements / plan.blocks;
+  plan.threads = threads;
+  plan.between_blocks.slack = static_cast<int>(
+      2 * part < shape.average() ? tile : clamped(part * 5 / 8, 3 * tile, 32 * tile));
+  // An input that L2 holds easily is fetched whole.
+  const bool fetches_all = tiles <= 4 * multiprocessors;
+  plan.prefetching_blocks =
+      fetches_all ? plan.blocks : device.multiprocessors * block_threads / threads;
+  plan.warp_prefetch =
+      static_cast<int>(divide_up(lesser(part, (fetches_all ? 8 : 2) * tile), threads / warp_size));
   return plan;
 }
 

@@ -99,6 +99,7 @@ class call {
 
   const char* name() const { return name_; }
   cudaStream_t stream() const { return stream_; }
+  int multiprocessors() const { return context_.multiprocessors; }
 
   // A grid that is meant to fill the GPU must do so exactly. Started beside the kernel before it,
   // a smaller one would crowd onto the multiprocessors that come free first.
