@@ -90,9 +90,10 @@ void checked_axes(const char* name, const Mdspan& m, axis_list axes, Out& out, c
   call.require_apart(input, output, "the array", detail::in_place::refused);
   if (output.size == 0) return;
 
-  if (detail::is_thin(layout, detail::traits_of<detail::span_input<T>, R>())) {
+  constexpr detail::work_traits work = detail::traits_of<detail::span_input<T>, R>();
+  if (detail::is_thin(layout, work)) {
     engine::reduce_thin(call, input.data, detail::bind_to<T>(op), output, layout);
-  } else if (detail::suits_rows(layout)) {
+  } else if (detail::has_runs(layout) && !detail::has_runs_as_columns(layout, work)) {
     engine::reduce_rows(call, input, detail::bind_to<T>(op), output, layout);
   } else {
     engine::reduce_columns(call, input.data, detail::bind_to<T>(op), output, layout);

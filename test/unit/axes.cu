@@ -138,6 +138,21 @@ TEST_CASE("very many short rows and columns", "[axes]") {
   }
 }
 
+TEMPLATE_TEST_CASE("channels of short runs, in few images or many", "[axes]", std::uint32_t,
+                   std::uint8_t) {
+  rng random(36);
+  for (int trial = 0; trial < (quick ? 10 : 150); ++trial) {
+    const std::size_t run = 2 + pick_size(random, quick ? 40 : 220);
+    const std::size_t images = trial % 5 == 0 ? pick(random, 2, 3) : pick(random, 8, 40) * run;
+    const std::size_t groups = trial % 3 == 0 ? 2 : 1;
+    const std::size_t room = (trial % 5 == 0 ? 4 : 1) * most_elements / (groups * images * run);
+    const std::size_t channels =
+        trial % 2 == 0 ? 4 + room / 4 * 4 : 2 + pick_size(random, room + 2);
+    strided_array<TestType>(random, {groups, images, channels, run}, true)
+        .check({1, 3}, unordered_print{}, op::sum{});
+  }
+}
+
 TEST_CASE("per-channel statistics in NCHW and NHWC", "[axes]") {
   rng random(21);
   strided_array<__nv_bfloat16>(random, {6, 5, 28, 28}, true).check({0, 2, 3}, op::moments{});

@@ -23,12 +23,12 @@ TEST_CASE("dimensions that walk as one are joined", "[planners]") {
   REQUIRE(channels.reduced.count == 2);
   CHECK(channels.reduced.loop[0].extent == 3136);
   CHECK(channels.reduced.loop[1].step == 3136);
-  CHECK(suits_rows(channels));
+  CHECK(has_runs(channels));
 
   const axes_layout pixels = split_axes(nchw, 0b0011, true, true);
   CHECK(pixels.reduced.count == 1);
   CHECK(pixels.kept.loop[0].extent == 3136);
-  CHECK(!suits_rows(pixels));
+  CHECK(!has_runs(pixels));
   CHECK(columns_pack(pixels, 4));
   CHECK(!columns_pack(matrix_layout(10, 6, 0), 4));
 }
@@ -60,7 +60,7 @@ TEST_CASE("plans cover their input, and scratch stays within a default workspace
     const rows_plan by_row = plan_rows(matrix_layout(rows, columns, 1), work, h100);
     REQUIRE(by_row.piece * by_row.job_blocks * (by_row.job_threads / by_row.run_lanes) >= columns);
     const columns_plan by_column =
-        plan_columns(matrix_layout(rows, columns, 0), 1, 1024, work, h100);
+        plan_columns(matrix_layout(rows, columns, 0), {1, 1, 0}, 1, 1024, work, h100);
     REQUIRE(by_column.across * by_column.down <= by_column.threads);
     REQUIRE(by_column.tiles * by_column.across >= columns);
     REQUIRE(by_column.share * by_column.tile_blocks * (work.commutative ? 1 : by_column.down) >=
@@ -68,10 +68,15 @@ TEST_CASE("plans cover their input, and scratch stays within a default workspace
 
     const std::size_t flat =
         flat_scratch_bytes<float_sum<float>>(plan_flat(rows * columns, work, h100).blocks, work);
-    const segments_plan by_segment =
-        plan_segments(rows * columns, std::min(rows, most_segments_at_once), work, h100);
-    REQUIRE(rows * columns / by_segment.blocks + 2 * by_segment.slack < longest_range);
-    const std::size_t segments = by_segment.scratch_bytes;
+    std::size_t segments = 0;
+    for (const auto planner : {plan_by_warps, plan_by_blocks}) {
+      const segments_plan plan =
+          planner({rows * columns, std::min(rows, most_segments_at_once)}, work, h100);
+      const cutting cuts = plan.between_blocks;
+      const std::int64_t moved = cuts.slack + (std::int64_t{cuts.leeway} << plan.step_bits);
+      REQUIRE(rows * columns / plan.blocks + 2 * moved < longest_range);
+      segments = std::max(segments, plan.scratch_bytes);
+    }
     REQUIRE(std::max({flat, segments, by_row.scratch_bytes, by_column.scratch_bytes}) <=
             gpu::workspace::default_bytes);
   }

@@ -115,6 +115,8 @@ inline bool is_matrix(const axes_layout& layout) {
   return layout.kept.count == 1 && layout.reduced.count == 1;
 }
 
+inline bool has_runs(const axes_layout& layout) { return layout.reduced.loop[0].stride == 1; }
+
 // Bit d of `axes` says that dimension d is reduced. Results and indices count in row-major order.
 inline axes_layout split_axes(const strided_shape& shape, unsigned axes, bool commutative,
                               bool uses_index) {

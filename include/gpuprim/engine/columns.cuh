@@ -90,6 +90,7 @@ GPUPRIM_DEVICE void absorb_rows(const R& reducer, batch<identity_t<R>, Width>& s
       if (r > 0) step_pointer(row, stride);
       return load_columns<Width>(row);
     });
+    start_loads_now();
     absorb_loaded<at_once>(reducer, states, &loaded[0], index, step);
     step_pointer(row, stride);
     index += at_once * step;
@@ -145,20 +146,21 @@ struct row_share {
   }
 };
 
-// This thread's rows of the pack at `column`.
+// This thread's rows of the pack at `column`, whose first row has `index`.
 template <class T, int Width, class R, class Wait>
 GPUPRIM_DEVICE void absorb_column(const R& reducer, batch<identity_t<R>, Width>& states,
-                                  const T* column, const columns_plan& plan, row_share mine,
-                                  const Wait& wait) {
+                                  const T* column, std::int64_t index, const columns_plan& plan,
+                                  row_share mine, const Wait& wait) {
   const dimension& rows = plan.layout.reduced.loop[0];
-  plan.layout.reduced.for_each_run(
-      mine.begin, lesser(mine.begin + plan.share, plan.rows),
-      [&](place run, std::int64_t from, std::int64_t to) {
-        const std::int64_t first = from + mine.turns.rank;
-        if (first >= to) return;
-        absorb_rows<T, Width>(reducer, states, column + run.offset + first * rows.stride, rows,
-                              run.position + first * rows.step, to - first, mine.turns.size, wait);
-      });
+  plan.layout.reduced.for_each_run(mine.begin, lesser(mine.begin + plan.share, plan.rows),
+                                   [&](place run, std::int64_t from, std::int64_t to) {
+                                     const std::int64_t first = from + mine.turns.rank;
+                                     if (first >= to) return;
+                                     absorb_rows<T, Width>(
+                                         reducer, states, column + run.offset + first * rows.stride,
+                                         rows, index + run.position + first * rows.step, to - first,
+                                         mine.turns.size, wait);
+                                   });
 }
 
 // The first batch of this thread's rows.
@@ -168,6 +170,33 @@ GPUPRIM_DEVICE void prefetch_column(const T* column, const dimension& rows, row_
   for (int r = 0; r < rows_per_batch<T, Width, R>; ++r) {
     const std::int64_t row = mine.begin + mine.turns.rank + r * mine.turns.size;
     if (row < rows.extent) prefetch_sector(column + row * rows.stride);
+  }
+}
+
+// The block's first row has the states of a tile, in which each run of columns makes one result.
+template <class R, class States, class Output>
+GPUPRIM_DEVICE void put_runs(const R& reducer, const States& states, const Output& out,
+                             const columns_plan& plan, int tile) {
+  constexpr int width = size_of<decltype(States::items)> / size_of<identity_t<R>>;
+  const team block = linear_block();
+  auto& cell = shared<column_cells<States>>().cell;
+  if (block.rank < plan.across) cell[block.rank] = states;
+  sync_block();
+
+  const int to_a_tile = plan.across * width / plan.run;
+  const std::int64_t first = std::int64_t{tile} * to_a_tile;
+  const auto runs = static_cast<int>(lesser(out.size - first, to_a_tile));
+  const team lanes{block.rank & (plan.run_lanes - 1), plan.run_lanes};
+  const int shift = count_ones(static_cast<unsigned>(lanes.size) - 1);
+  GPUPRIM_NO_UNROLL
+  for (int done = 0; done < runs; done += block.size >> shift) {
+    const int run = done + (block.rank >> shift);
+    identity_t<R> state = merge_share<2>(reducer, run < runs ? plan.run : 0, lanes, [&](int k) {
+      const auto column = static_cast<unsigned>(run * plan.run + k);
+      return cell[static_cast<int>(column / width)][static_cast<int>(column % width)];
+    });
+    state = merge_teams(reducer, state, lanes);
+    if (run < runs && lanes.rank == 0) out.put(first + run, reducer.finish(state));
   }
 }
 
@@ -206,7 +235,8 @@ __global__ void GPUPRIM_LAUNCH_BOUNDS((detail::tile_limits<R, Width>::launched),
 
   auto states = columns.identity();
   if (active) {
-    absorb_column<T, Width>(reducer, states, data + column.offset, plan, rows, wait);
+    const std::int64_t index = Width == 1 ? across % plan.run * plan.run_step : 0;
+    absorb_column<T, Width>(reducer, states, data + column.offset, index, plan, rows, wait);
   }
   wait();
   states = merge_columns(columns, states, down, plan.across);
@@ -225,7 +255,9 @@ __global__ void GPUPRIM_LAUNCH_BOUNDS((detail::tile_limits<R, Width>::launched),
     if (block.rank == 0) post_receipt(scratch);
   }
 
-  if (active && down.rank == 0) {
+  if (is_commutative<R> && plan.run > 1) {
+    put_runs(reducer, states, out, plan, tile);
+  } else if (active && down.rank == 0) {
     const std::int64_t step = plan.layout.kept.loop[0].step / Width;
     GPUPRIM_UNROLL
     for (int c = 0; c < Width; ++c) out.put(column.position + c * step, reducer.finish(states[c]));
@@ -234,11 +266,11 @@ __global__ void GPUPRIM_LAUNCH_BOUNDS((detail::tile_limits<R, Width>::launched),
 
 template <int Width, class T, class R, class Output>
 void launch_columns(const runtime::call& call, const T* data, const R& reducer, const Output& out,
-                    const detail::axes_layout& layout) {
+                    const detail::axes_layout& layout, const detail::dimension& run) {
   detail::work_traits work = detail::traits_of<detail::span_input<T>, R>();
   work.batch = detail::rows_per_batch<T, Width, R>;
   detail::columns_plan plan =
-      detail::plan_columns(layout, Width, detail::tile_limits<R, Width>::threads, work,
+      detail::plan_columns(layout, run, Width, detail::tile_limits<R, Width>::threads, work,
                            call.device_for<columns_kernel<T, Width, R, Output>>());
   if (!call.may_prefetch()) plan.prefetching_blocks = 0;
   const runtime::scratch_lease lease = call.scratch(plan.scratch_bytes, plan.tiles);
@@ -248,13 +280,19 @@ void launch_columns(const runtime::call& call, const T* data, const R& reducer, 
 
 template <class T, class R, class Output>
 void reduce_columns(const runtime::call& call, const T* data, const R& reducer, const Output& out,
-                    const detail::axes_layout& layout) {
+                    detail::axes_layout layout) {
+  detail::dimension run{1, 1, 0};
+  if (detail::has_runs(layout)) {
+    run = layout.reduced.loop[0];
+    layout = detail::with_runs_as_columns(layout);
+  }
   constexpr int width = detail::column_pack<T, R>;
-  if (reinterpret_cast<std::uintptr_t>(data) % (width * sizeof(T)) == 0 &&
+  // A pack's columns share their rows' indices.
+  if (run.step == 0 && reinterpret_cast<std::uintptr_t>(data) % (width * sizeof(T)) == 0 &&
       detail::columns_pack(layout, width)) {
-    launch_columns<width>(call, data, reducer, out, layout);
+    launch_columns<width>(call, data, reducer, out, layout, run);
   } else {
-    launch_columns<1>(call, data, reducer, out, layout);
+    launch_columns<1>(call, data, reducer, out, layout, run);
   }
 }
 

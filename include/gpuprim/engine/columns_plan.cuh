@@ -7,12 +7,41 @@
 
 namespace gpu::detail {
 
+// Short runs that lie side by side, like the channels of a small NCHW image, are best read as so
+// many columns each, which merge at the end.
+inline bool has_runs_as_columns(const axes_layout& layout, work_traits work) {
+  const dimension& run = layout.reduced.loop[0];
+  const loop_nest& kept = layout.kept;
+  for (std::int64_t d = 0, results = 1; d < kept.count; results *= kept.loop[d++].extent) {
+    if (kept.loop[d].step != results) return false;
+  }
+  if (!work.commutative || layout.reduced.count == 1 || !has_runs(layout) ||
+      kept.loop[0].stride != run.extent || run.extent > 200 || work.state_bytes > 128) {
+    return false;
+  }
+  // The last merge must be small beside the rows above it.
+  const std::int64_t rows = layout.reduced.volume() / run.extent;
+  return rows >= greater(run.extent, 8) * (work.state_bytes <= 8 ? 1 : 4);
+}
+
+// Moves the innermost reduced loop into the innermost kept one.
+inline axes_layout with_runs_as_columns(axes_layout layout) {
+  dimension& columns = layout.kept.loop[0];
+  columns = {columns.extent * layout.reduced.loop[0].extent, 1, 1};
+  layout.reduced.loop[0].extent = 1;
+  layout.reduced.simplify(false);
+  return layout;
+}
+
 struct columns_plan {
   axes_layout layout;  // its innermost kept loop counts packs
   std::int64_t packs;  // of columns; a thread reduces one
   std::int64_t rows;
-  int across;  // threads of a block side by side; they make a tile
-  int down;    // threads of a block on one pack
+  int run;                // columns to a result
+  std::int64_t run_step;  // between their indices
+  int run_lanes;          // that merge them
+  int across;             // threads of a block side by side; they make a tile
+  int down;               // threads of a block on one pack
   int threads;
   std::int64_t tiles;
   int tile_blocks;     // blocks that share the rows of one tile
@@ -44,8 +73,8 @@ struct tile_shape {
 };
 
 // Needs the plan's layout, packs and rows.
-inline tile_shape choose_tile(const columns_plan& plan, int pack_bytes, int largest_block,
-                              work_traits work, device_shape device) {
+inline tile_shape choose_tile(const columns_plan& plan, int pack_bytes, int grain,
+                              int largest_block, work_traits work, device_shape device) {
   const auto packs_in = [&](int bytes) { return divide_up(bytes, pack_bytes); };
   const dimension& rows = plan.layout.reduced.loop[0];
   const std::int64_t row_batches = divide_up(plan.rows, work.batch);
@@ -79,11 +108,12 @@ inline tile_shape choose_tile(const columns_plan& plan, int pack_bytes, int larg
   // A whole number of blocks to a tile must about fill the GPU.
   std::int64_t blocks = resident / tiles;
   if (10 * blocks * tiles < 9 * resident) tiles = greater(resident / ++blocks, 1);
-  const std::int64_t across =
-      round_up(divide_up(plan.packs, tiles), packs_in(starts_at_lines ? 128 : 64));
+  const std::int64_t across = round_up(divide_up(plan.packs, tiles),
+                                       grain > 1 ? grain : packs_in(starts_at_lines ? 128 : 64));
 
   // A block that can load all the rows of a narrower tile at once has no one to meet.
-  const std::int64_t narrow = round_up(divide_up(plan.packs, resident), packs_in(32));
+  const std::int64_t narrow =
+      round_up(round_up(divide_up(plan.packs, resident), packs_in(32)), grain);
   if (narrow < across && narrow * row_batches <= largest_block) return {narrow, largest_block, 1};
   if (lesser(across, plan.packs) <= threads) return {across, threads, blocks};
 
@@ -94,8 +124,8 @@ inline tile_shape choose_tile(const columns_plan& plan, int pack_bytes, int larg
 }
 
 // A thread reads `width` columns at once, and work.batch rows of them.
-inline columns_plan plan_columns(const axes_layout& layout, int width, int largest_block,
-                                 work_traits work, device_shape device) {
+inline columns_plan plan_columns(const axes_layout& layout, const dimension& run, int width,
+                                 int largest_block, work_traits work, device_shape device) {
   columns_plan plan{};
   plan.layout = layout;
   dimension& inner = plan.layout.kept.loop[0];
@@ -104,10 +134,16 @@ inline columns_plan plan_columns(const axes_layout& layout, int width, int large
   plan.packs = plan.layout.kept.volume();
   plan.rows = layout.reduced.volume();
   const int pack_bytes = width * work.element_bytes;
-  const tile_shape tile = choose_tile(plan, pack_bytes, largest_block, work, device);
+  plan.run = static_cast<int>(run.extent);
+  plan.run_step = run.step;
+  const int grain = plan.run / lesser(lowest_bit(plan.run), width);  // packs that hold whole runs
+  const auto whole_runs = [&](std::int64_t packs) {
+    return static_cast<int>(greater(lesser(packs, plan.packs) / grain, 1)) * grain;
+  };
+  const tile_shape tile = choose_tile(plan, pack_bytes, grain, largest_block, work, device);
 
   const dimension& rows = layout.reduced.loop[0];
-  plan.across = static_cast<int>(lesser(tile.across, plan.packs));
+  plan.across = whole_runs(tile.across);
   plan.down = static_cast<int>(
       lesser(greater(divide_up(rows.extent, work.batch), 1), tile.threads / plan.across));
   if (plan.across == plan.packs) {
@@ -115,10 +151,12 @@ inline columns_plan plan_columns(const axes_layout& layout, int width, int large
     const int rows_to_line = 128 / lesser(lowest_bit(plan.across * pack_bytes), 128);
     if (plan.down >= 4 * rows_to_line) plan.down -= plan.down % rows_to_line;
   } else if (plan.across * plan.down < block_threads / 2) {  // too few rows to go round
-    plan.across =
-        static_cast<int>(lesser(plan.packs, lesser(tile.threads, block_threads) / plan.down));
+    plan.across = whole_runs(lesser(tile.threads, block_threads) / plan.down);
   }
   plan.threads = round_up(plan.across * plan.down, warp_size);
+
+  plan.run_lanes = power_of_two_below(
+      lesser(lesser(plan.threads * plan.run / (plan.across * width), plan.run / 4), warp_size));
 
   plan.tiles = divide_up(plan.packs, plan.across);
   const std::int64_t states = std::int64_t{plan.across} * width;

@@ -35,8 +35,6 @@ struct rows_plan {
   std::size_t scratch_bytes;
 };
 
-inline bool suits_rows(const axes_layout& layout) { return layout.reduced.loop[0].stride == 1; }
-
 // A warp takes a whole job that could use up to so many threads: the more, the better the jobs'
 // warps fill the GPU. A lane waits for each of several runs in turn, so those need more threads.
 inline int most_for_a_warp(std::int64_t jobs, std::int64_t half_waves, bool has_several_runs,

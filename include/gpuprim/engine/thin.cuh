@@ -15,25 +15,31 @@ inline bool is_thin(const axes_layout& layout, work_traits work) {
   const dimension& inner = layout.kept.loop[0];
   const int longest_row = clamped((work.element_bytes < 4 ? 30 : 44) / work.element_bytes, 3, 23);
   const int longest_column = work.state_bytes <= 8 ? 16 : 48;
-  return layout.reduced.count == 1 && layout.kept.count <= 2 && inner.step == 1 &&
+  const std::int64_t length = layout.reduced.volume();
+  const bool are_few_runs = layout.reduced.count == 2 && reduced.step <= 1 &&
+                            length <= (work.state_bytes <= 8 ? 12 : 32) * reduced.extent;
+  return (layout.reduced.count == 1 || are_few_runs) && layout.kept.count <= 2 && inner.step == 1 &&
          reduced.extent <= (inner.stride == 1 ? longest_column : longest_row) &&
-         layout.kept.volume() >= 2560 * (reduced.extent - 4);
+         layout.kept.volume() >= 2560 * (length - 4);
 }
 
-// Job j starts at j * inner.stride, plus `skip` for each round of the inner loop before it.
-struct thin_plan {
-  std::int64_t jobs;
+// Up to two nested loops. Iteration i lies at i * inner.stride, plus `skip` for each round of the
+// inner loop before it.
+struct loop_pair {
+  std::int64_t count;
   dimension inner;
   std::int64_t skip;
-  dimension reduced;
+
+  explicit loop_pair(const loop_nest& nest)
+      : count(nest.volume()),
+        inner(nest.loop[0]),
+        skip(nest.count == 1 ? 0 : nest.loop[1].stride - inner.extent * inner.stride) {}
 };
 
-inline thin_plan plan_thin(const axes_layout& layout) {
-  const dimension& inner = layout.kept.loop[0];
-  const std::int64_t skip =
-      layout.kept.count == 1 ? 0 : layout.kept.loop[1].stride - inner.extent * inner.stride;
-  return {layout.kept.volume(), inner, skip, layout.reduced.loop[0]};
-}
+struct thin_plan {
+  loop_pair jobs;
+  loop_pair elements;
+};
 
 template <class T, class R>
 inline constexpr int thin_jobs =
@@ -52,29 +58,35 @@ __global__ void GPUPRIM_LAUNCH_BOUNDS(detail::block_threads, detail::blocks_per_
   constexpr int at_once = 4;
   const std::int64_t first =
       std::int64_t{linear_grid().rank} * (jobs * block_threads) + linear_block().rank;
-  if (first >= plan.jobs) return;
-  const auto my_jobs = static_cast<int>(lesser(divide_up(plan.jobs - first, block_threads), jobs));
+  if (first >= plan.jobs.count) return;
+  const auto my_jobs =
+      static_cast<int>(lesser(divide_up(plan.jobs.count - first, block_threads), jobs));
   auto states = batch_of<identity_t<R>, jobs>([&](int) { return reducer.identity(); });
   auto sources = batch_of<const T*, jobs>([&](int j) {
     // Past the last job, a thread loads its first one again.
     const std::int64_t job = first + (j < my_jobs ? j * block_threads : 0);
-    const T* source = data + job * plan.inner.stride;
-    return plan.skip == 0 ? source : source + plan.inner.rounds_in(job) * plan.skip;
+    const T* source = data + job * plan.jobs.inner.stride;
+    return plan.jobs.skip == 0 ? source : source + plan.jobs.inner.rounds_in(job) * plan.jobs.skip;
   });
 
   wait_for_previous_kernel();
   let_next_kernel_start();
-  const auto length = static_cast<int>(plan.reduced.extent);
+  const auto length = static_cast<int>(plan.elements.count);
+  const auto run = static_cast<int>(plan.elements.inner.extent);
+  int left_in_run = run;
   GPUPRIM_NO_UNROLL
   for (int done = 0; done < length; done += at_once) {
     batch<batch<T, jobs>, at_once> xs;
     GPUPRIM_UNROLL
     for (int k = 0; k < at_once; ++k) {
       if (k > 0 && done + k >= length) break;
+      const bool ends_run = --left_in_run == 0;
+      if (ends_run) left_in_run = run;
+      const std::int64_t step = plan.elements.inner.stride + (ends_run ? plan.elements.skip : 0);
       GPUPRIM_UNROLL
       for (int j = 0; j < jobs; ++j) {
         xs[k][j] = *sources[j];
-        sources[j] += plan.reduced.stride;
+        sources[j] += step;
       }
     }
     if (done + at_once <= length) {
@@ -108,8 +120,9 @@ void reduce_thin(const runtime::call& call, const T* data, const R& reducer, con
                  const detail::axes_layout& layout) {
   const std::int64_t blocks =
       detail::divide_up(out.size, detail::thin_jobs<T, R> * detail::block_threads);
-  call.launch<thin_kernel<T, R, Output>, R, Output>({blocks, detail::block_threads}, data, reducer,
-                                                    out, detail::plan_thin(layout));
+  call.launch<thin_kernel<T, R, Output>, R, Output>(
+      {blocks, detail::block_threads}, data, reducer, out,
+      detail::thin_plan{detail::loop_pair(layout.kept), detail::loop_pair(layout.reduced)});
 }
 
 }  // namespace engine
