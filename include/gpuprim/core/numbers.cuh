@@ -2,6 +2,7 @@
 #pragma once
 
 #include <gpuprim/core/utility.cuh>
+#include <gpuprim/platform/arithmetic.cuh>
 
 #include <cuda_bf16.h>
 #include <cuda_fp16.h>
@@ -131,6 +132,13 @@ GPUPRIM_DEVICE bool is_nan([[maybe_unused]] const T& x) {
   } else {
     return false;
   }
+}
+
+// To about an ulp, and NaN for zero. Two Newton steps are far quicker than a division.
+GPUPRIM_DEVICE double reciprocal_of(double x) {
+  double reciprocal = rough_reciprocal(x);
+  reciprocal += reciprocal * std::fma(-x, reciprocal, 1.0);
+  return reciprocal + reciprocal * std::fma(-x, reciprocal, 1.0);
 }
 
 }  // namespace gpu::detail

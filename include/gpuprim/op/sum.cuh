@@ -50,7 +50,6 @@ struct float_sum : orderless {
   GPUPRIM_DEVICE void absorb(state& sum, T x, std::int64_t) const { sum += convert<state>(x); }
   GPUPRIM_DEVICE state merge(state left, state right) const { return left + right; }
   GPUPRIM_DEVICE total_t<T> finish(state sum) const { return static_cast<total_t<T>>(sum); }
-  GPUPRIM_DEVICE state unrounded(state sum) const { return sum; }
 
   template <int N, class Indices>
   GPUPRIM_DEVICE void absorb_batch(state& sum, const batch<T, N>& xs, Indices) const {
@@ -83,7 +82,6 @@ struct double_sum : orderless {
   GPUPRIM_DEVICE double finish(state s) const {
     return is_finite(s.error) ? s.sum + s.error : s.sum;
   }
-  GPUPRIM_DEVICE double unrounded(state s) const { return finish(s); }
 
   template <int N, class Indices>
   GPUPRIM_DEVICE void absorb_batch(state& s, const batch<double, N>& xs, Indices) const {

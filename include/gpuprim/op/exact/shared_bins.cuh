@@ -43,12 +43,19 @@ struct shared_bins {
       atomic_add(column + (Words + trailing_ones(~rest)) * warp_size, 1U);
     }
     sync_block();
-    for (int k = warp_of(block.rank); k < tally_size; k += warp_of(block.size)) {
-      const std::uint32_t gain = column[k * warp_size];
-      const std::uint32_t loss = column[k * warp_size + sign_stride];
-      const auto low = static_cast<std::int32_t>(warp_add((gain & 0xffffU) - (loss & 0xffffU)));
-      const auto high = static_cast<std::int32_t>(warp_add((gain >> 16U) - (loss >> 16U)));
-      if (lane_of(block.rank) == 0) emit(k, std::int64_t{high} * 0x10000 + low);
+    // Four threads add up each entry's columns.
+    const auto* rows = reinterpret_cast<const uint4*>(shared<storage>().bins);
+    const auto sum_of_eight = [rows](int slot) {
+      const uint4 a = rows[2 * slot];
+      const uint4 b = rows[2 * slot + 1];
+      return std::int64_t{a.x} + a.y + a.z + a.w + (std::int64_t{b.x} + b.y + b.z + b.w);
+    };
+    for (int slot = block.rank; slot < round_up(4 * tally_size, warp_size); slot += block.size) {
+      const bool is_entry = slot < 4 * tally_size;
+      std::int64_t entry = is_entry ? sum_of_eight(slot) - sum_of_eight(slot + 4 * tally_size) : 0;
+      entry += shuffle_xor(entry, 1);
+      entry += shuffle_xor(entry, 2);
+      if (is_entry && slot % 4 == 0) emit(slot / 4, entry);
     }
   }
 

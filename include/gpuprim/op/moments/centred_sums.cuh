@@ -40,13 +40,13 @@ struct centred_sums {
     });
   }
 
-  GPUPRIM_DEVICE double mean() const { return centre + deviations * reciprocal_weight(); }
+  GPUPRIM_DEVICE double mean() const { return centre + deviations * reciprocal_of(weight()); }
 
   GPUPRIM_DEVICE double variance() const {
     // Refined, so that equal elements give exactly zero even if no double equals them.
-    double rest = deviations * reciprocal_weight();
-    rest += std::fma(-rest, weight(), deviations) * reciprocal_weight();
-    const double spread = std::fabs(std::fma(-rest, deviations, squares)) * reciprocal_weight();
+    double rest = deviations * reciprocal_of(weight());
+    rest += std::fma(-rest, weight(), deviations) * reciprocal_of(weight());
+    const double spread = std::fabs(std::fma(-rest, deviations, squares)) * reciprocal_of(weight());
     if (is_finite(spread)) return spread;
     return is_finite(mean()) ? infinity<double>() : not_a_number<double>();
   }
@@ -69,13 +69,6 @@ struct centred_sums {
   // The rounding of deviations grows with the centre, so a merge keeps the one nearest to zero.
   GPUPRIM_DEVICE std::uint32_t preference() const {
     return count == 0 ? 0 : ~static_cast<std::uint32_t>(exponent_bits(centre) >> 32U);
-  }
-
-  // Two Newton steps are far quicker than a division.
-  GPUPRIM_DEVICE double reciprocal_weight() const {
-    double reciprocal = rough_reciprocal(weight());
-    reciprocal += reciprocal * std::fma(-weight(), reciprocal, 1.0);
-    return reciprocal + reciprocal * std::fma(-weight(), reciprocal, 1.0);
   }
 
   // What these elements add to the sums of `total` elements about another centre.
