@@ -91,7 +91,7 @@ void checked_axes(const char* name, const Mdspan& m, axis_list axes, Out& out, c
   if (output.size == 0) return;
 
   constexpr detail::work_traits work = detail::traits_of<detail::span_input<T>, R>();
-  if (detail::is_thin(layout, work)) {
+  if (detail::is_thin(layout, work, detail::column_width<R>(input.data, layout))) {
     engine::reduce_thin(call, input.data, detail::bind_to<T>(op), output, layout);
   } else if (detail::has_runs(layout) && !detail::has_runs_as_columns(layout, work)) {
     engine::reduce_rows(call, input, detail::bind_to<T>(op), output, layout);

@@ -30,6 +30,13 @@ template <class T, int Width, class R>
 inline constexpr int rows_per_batch =
     power_of_two_below(lesser(64 / (Width * size_of<T>), sizeof(identity_t<R>) <= 8 ? 32 : 16));
 
+template <class R, class T>
+int column_width(const T* data, const axes_layout& layout) {
+  constexpr int width = column_pack<T, R>;
+  const bool is_aligned = reinterpret_cast<std::uintptr_t>(data) % (width * sizeof(T)) == 0;
+  return is_aligned && columns_pack(layout, width) ? width : 1;
+}
+
 // One reducer's states for a pack of columns, merged column by column.
 template <class R, int Width>
 struct side_by_side {
@@ -286,11 +293,9 @@ void reduce_columns(const runtime::call& call, const T* data, const R& reducer, 
     run = layout.reduced.loop[0];
     layout = detail::with_runs_as_columns(layout);
   }
-  constexpr int width = detail::column_pack<T, R>;
-  // A pack's columns share their rows' indices.
-  if (run.step == 0 && reinterpret_cast<std::uintptr_t>(data) % (width * sizeof(T)) == 0 &&
-      detail::columns_pack(layout, width)) {
-    launch_columns<width>(call, data, reducer, out, layout, run);
+  // A pack's columns must share their rows' indices.
+  if (run.step == 0 && detail::column_width<R>(data, layout) > 1) {
+    launch_columns<detail::column_pack<T, R>>(call, data, reducer, out, layout, run);
   } else {
     launch_columns<1>(call, data, reducer, out, layout, run);
   }

@@ -21,7 +21,9 @@ inline bool has_runs_as_columns(const axes_layout& layout, work_traits work) {
   }
   // The last merge must be small beside the rows above it.
   const std::int64_t rows = layout.reduced.volume() / run.extent;
-  return rows >= greater(run.extent, 8) * (work.state_bytes <= 8 ? 1 : 4);
+  const bool is_large = layout.reduced.volume() * kept.volume() * work.element_bytes > 8 << 20;
+  return rows >=
+         greater(run.extent / 4, 8) * (is_large ? 2 : 1) * (work.element_bytes == 1 ? 2 : 1);
 }
 
 // Moves the innermost reduced loop into the innermost kept one.

@@ -41,6 +41,7 @@ inline int most_for_a_warp(std::int64_t jobs, std::int64_t half_waves, bool has_
                            device_shape device) {
   if (half_waves >= 1) return half_waves >= 4 ? 512 : 256;
   if (!has_several_runs) return 128;
+  if (jobs > 8 * device.multiprocessors) return 256;
   return jobs > 2 * device.multiprocessors ? 64 : 32;
 }
 
@@ -63,9 +64,13 @@ inline rows_plan plan_rows(const axes_layout& layout, work_traits work, device_s
 
   const std::int64_t half_waves = 2 * plan.jobs / (block_warps * device.resident_blocks());
   if (useful_threads <= most_for_a_warp(plan.jobs, half_waves, run < length, device)) {
-    // Runs are read one after another, so with few jobs they had better spread over the lanes.
-    const std::int64_t wanted = half_waves >= 1 ? divide_up(length, work.batch) : useful_threads;
-    plan.job_threads = run == length ? plan.run_lanes : greater(plan.run_lanes, lanes_for(wanted));
+    // A team reads its runs one after another. They spread over more teams only if the jobs would
+    // not half fill the GPU, or there are many to a job.
+    const std::int64_t wanted = greater(device.resident_blocks() * block_threads / 2 / plan.jobs,
+                                        length / greater(run, 1) * plan.run_lanes / 16);
+    plan.job_threads = run == length
+                           ? plan.run_lanes
+                           : greater(plan.run_lanes, lanes_for(lesser(wanted, useful_threads)));
     plan.job_blocks = 1;
   } else {
     plan.job_threads = block_threads;
@@ -78,6 +83,9 @@ inline rows_plan plan_rows(const axes_layout& layout, work_traits work, device_s
   const std::int64_t teams = std::int64_t{plan.job_blocks} * plan.job_threads / plan.run_lanes;
   plan.piece = divide_up(length, teams);
   if (run == length) plan.piece = round_up(plan.piece, plan.run_lanes * work.batch);
+  // A part of a short run takes as long as all of it.
+  if (run < length && 2 * plan.piece > run && run <= 2 * plan.run_lanes * work.batch)
+    plan.piece = round_up(plan.piece, run);
 
   // Short rows leave too few loads in flight, so a warp takes 2 to 4 KiB of them and prefetches
   // it. With much more, L2 would drop the data before its use.

@@ -8,19 +8,35 @@
 namespace gpu {
 namespace detail {
 
-// Jobs so short that a thread needs several, and enough of them to go round. Along a longer row, a
-// warp's loads would scatter over too many cache lines.
-inline bool is_thin(const axes_layout& layout, work_traits work) {
-  const dimension& reduced = layout.reduced.loop[0];
+// The longest column that a thread had better take alone. The other way, as columns, pays only once
+// each load there is wide, and a warp's loads lie together.
+inline int longest_thin_column(const axes_layout& layout, work_traits work, int column_width) {
+  if (layout.kept.count > 1 && layout.kept.loop[0].extent * work.element_bytes < 128) return 96;
+  if (work.state_bytes > 8) return 48;
+  const int load_bytes = column_width * work.element_bytes;
+  return load_bytes >= 16 ? 16 : load_bytes >= 4 ? 24 : 128;
+}
+
+// Jobs so short that a thread needs several, and enough of them to go round.
+inline bool is_thin(const axes_layout& layout, work_traits work, int column_width) {
+  const dimension& run = layout.reduced.loop[0];
   const dimension& inner = layout.kept.loop[0];
-  const int longest_row = clamped((work.element_bytes < 4 ? 30 : 44) / work.element_bytes, 3, 23);
-  const int longest_column = work.state_bytes <= 8 ? 16 : 48;
   const std::int64_t length = layout.reduced.volume();
-  const bool are_few_runs = layout.reduced.count == 2 && reduced.step <= 1 &&
-                            length <= (work.state_bytes <= 8 ? 12 : 32) * reduced.extent;
-  return (layout.reduced.count == 1 || are_few_runs) && layout.kept.count <= 2 && inner.step == 1 &&
-         reduced.extent <= (inner.stride == 1 ? longest_column : longest_row) &&
-         layout.kept.volume() >= 2560 * (length - 4);
+  const std::int64_t jobs = layout.kept.volume();
+  if (layout.kept.count > 2 || inner.step != 1) return false;
+
+  // Along a longer run, a warp's loads would scatter over too many cache lines.
+  const int longest_row = clamped((work.element_bytes < 4 ? 30 : 44) / work.element_bytes, 3, 23);
+  if (layout.reduced.count == 2) {
+    const bool is_costly = work.state_bytes > 8 || work.element_bytes < 4;
+    return run.step <= 1 && run.extent <= clamped(44 / work.element_bytes, 3, 31) &&
+           length <= (is_costly ? 384 : 192) && jobs >= 1024 * (length - 4);
+  }
+  const int longest =
+      inner.stride == 1 ? longest_thin_column(layout, work, column_width) : longest_row;
+  const bool is_narrow = inner.stride == 1 && inner.extent * work.element_bytes <= 16;
+  return layout.reduced.count == 1 && length <= longest &&
+         jobs >= (is_narrow ? 1024 : 2560) * (length - 4);
 }
 
 // Up to two nested loops. Iteration i lies at i * inner.stride, plus `skip` for each round of the
