@@ -3,7 +3,8 @@ set(GPUPRIM_NEWER_CCCL "" CACHE PATH
 
 find_package(benchmark REQUIRED)
 
-set(sources main.cu sums.cu integers.cu floats.cu composed.cu elementwise.cu shapes.cu host_memory.cu)
+set(sources main.cu sums.cu integers.cu floats.cu composed.cu elementwise.cu segments.cu axes.cu
+            batches.cu host_memory.cu)
 if(GPUPRIM_EMULATOR)
   gpuprim_add_lint_only(benchmarks ${sources})
   return()

@@ -27,6 +27,9 @@ struct compose {
     return {right.scale * left.scale, right.scale * left.shift + right.shift};
   }
 };
+struct doubled {
+  __device__ float operator()(float x) const { return 2 * x; }
+};
 struct girth {
   __device__ float operator()(const bounding_box& b) const {
     return (b.high.x - b.low.x) + (b.high.y - b.low.y) + (b.high.z - b.low.z);
@@ -148,6 +151,15 @@ void add_composed_rows(draws& draw) {
   add_share_row<bounding_box>("composed/map and max", op::map(girth{}, op::max{}),
                               {draw.between(16 * MiB, 32 * MiB), 1}, 0.95);
   add_share_row<float>("composed/skip_nan moments", op::skip_nan(op::moments{}), {128 * MiB}, 0.95);
+
+  // Such a launch cannot overlap the one before it.
+  for (const timing clock : {timing::stream, timing::device}) {
+    add_row(std::string("composed/map of yours/f32/2^12/") + name_of(clock), [=] {
+      row work = flat_row<float>(op::map(doubled{}, op::sum{}), {4 * KiB}, clock);
+      add_flat_peers<float>(work, "CUB", algorithm::sum, {4 * KiB}, 1);
+      return work;
+    });
+  }
 
   add_exact_rows<float>(draw, contents::wide_f32);
   add_exact_rows<double>(draw, contents::wide_f64);

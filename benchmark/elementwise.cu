@@ -148,7 +148,7 @@ void add_elementwise_rows(draws& draw) {
   add_conversion<__half, __half>(draw.between(128 * MiB, 256 * MiB), draw.below(8));
 
   // Few blocks show the latency, and many the throughput.
-  for (const unsigned threads : {32U, 128U, 256U, 512U, 1024U}) {
+  for (const unsigned threads : {32U, 64U, 128U, 256U, 512U, 1024U}) {
     for (const unsigned size : {64 * threads, unsigned{MiB}}) {
       add_collective_row<reduce_in_block>("block_reduce", algorithm::block_workload, threads,
                                           threads, size);

@@ -12,6 +12,14 @@ namespace op = gpu::op;
 inline constexpr std::size_t KiB = 1024;
 inline constexpr std::size_t MiB = 1024 * KiB;
 
+// The elements of a large shape. A small one is timed on the device, lest the launch hide it.
+inline constexpr std::size_t total = 64 * MiB;
+inline timing clock_for(std::size_t size) {
+  return size < total / 2 ? timing::device : timing::stream;
+}
+
+inline std::int64_t signed_size(std::size_t size) { return static_cast<std::int64_t>(size); }
+
 struct flat_input {
   std::size_t size;  // elements, of each span
   std::size_t offset = 0;

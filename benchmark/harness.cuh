@@ -117,7 +117,9 @@ void add_integer_rows(draws& draw);
 void add_float_rows(draws& draw);
 void add_composed_rows(draws& draw);
 void add_elementwise_rows(draws& draw);
-void add_shape_rows(draws& draw);
+void add_segment_rows(draws& draw);
+void add_axis_rows(draws& draw);
+void add_batch_rows(draws& draw);
 void add_host_rows(draws& draw);
 
 }  // namespace bench

@@ -143,9 +143,10 @@ int main(int argc, char** argv) try {
     return 2;
   }
   bench::draws draw(seed);
-  for (const auto add : {bench::add_sum_rows, bench::add_integer_rows, bench::add_float_rows,
-                         bench::add_composed_rows, bench::add_elementwise_rows,
-                         bench::add_shape_rows, bench::add_host_rows}) {
+  for (const auto add :
+       {bench::add_sum_rows, bench::add_integer_rows, bench::add_float_rows,
+        bench::add_composed_rows, bench::add_elementwise_rows, bench::add_segment_rows,
+        bench::add_axis_rows, bench::add_batch_rows, bench::add_host_rows}) {
     add(draw);
   }
 

@@ -174,7 +174,7 @@ peer_call find_for(algorithm which) {
     if (which == algorithm::thrust_sum) return thrust_sum;
     if (which == algorithm::segment_sums) return segment_sums;
     if (which == algorithm::block_workload)
-      return run_workload<reduce_and_broadcast, 0, 32, 128, 256, 512, 1024>;
+      return run_workload<reduce_and_broadcast, 0, 32, 64, 128, 256, 512, 1024>;
     if (which == algorithm::warp_workload) return run_workload<reduce_and_shuffle, 256, 8, 32>;
   }
 #if CUB_VERSION >= 300200

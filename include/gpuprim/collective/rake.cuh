@@ -32,6 +32,18 @@ GPUPRIM_DEVICE State merge_halves(const R& reducer, State state) {
   return state;
 }
 
+// Every lane gets the merged state.
+template <class R, class State>
+GPUPRIM_DEVICE State merge_only_warp(const R& reducer, State state) {
+  if constexpr (merges_in_hardware<R>) {
+    return reducer.merge_warp(state);
+  } else {
+    state = merge_halves(reducer, state);
+    state = reducer.merge(state, shuffle_xor(state, warp_size / 2));
+    return is_symmetric<R> ? state : shuffle(all_lanes, state, 0);
+  }
+}
+
 // The first one or two warps merge up to `Threads` states into two, 16 bytes at a time.
 template <int Warps, int Threads, class R, class State>
 GPUPRIM_DEVICE void rake_words(const R& reducer, rake_memory<State>& memory, team block) {
@@ -91,9 +103,7 @@ GPUPRIM_DEVICE finish_t<R> block_rake(const R& reducer, const State& state, team
     } else if (is_regular) {
       rake_words<2, most_threads>(reducer, memory, block);
     } else if (block.size == warp_size) {
-      const State half = merge_halves(reducer, state);
-      return reducer.finish(
-          reducer.merge(shuffle(all_lanes, half, 0), shuffle(all_lanes, half, warp_size / 2)));
+      return reducer.finish(merge_only_warp(reducer, state));
     } else {
       rake_singly(reducer, memory, state, block);
     }

@@ -49,6 +49,11 @@ GPUPRIM_DEVICE State merge_teams(const R& reducer, State state, team lanes) {
   }
 }
 
+// Whether merge(a, b) and merge(b, a) are known to give the same bits.
+template <class R>
+inline constexpr bool is_symmetric =
+    compiles<merge_warp_t, R>&& is_commutative<R>&& std::is_arithmetic_v<identity_t<R>>;
+
 // Every lane of a group of `Width`, which the block's end may cut short, gets the merged state.
 template <int Width, class R, class State>
 GPUPRIM_DEVICE State warp_merge(const R& reducer, const State& state, team block) {
@@ -59,8 +64,7 @@ GPUPRIM_DEVICE State warp_merge(const R& reducer, const State& state, team block
   if (Width == warp_size ? size == warp_size : converged_lanes() == all_lanes) {
     const State merged = merge_teams(reducer, state, {rank, Width});
     constexpr bool every_lane_has_it =
-        compiles<merge_warp_t, R> &&
-        (Width == warp_size || (is_commutative<R> && std::is_arithmetic_v<State>));
+        is_symmetric<R> || (Width == warp_size && compiles<merge_warp_t, R>);
     return every_lane_has_it ? merged : shuffle(all_lanes, merged, first);
   }
   const unsigned mask = lane_mask(first, size);

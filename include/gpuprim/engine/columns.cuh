@@ -83,10 +83,10 @@ GPUPRIM_DEVICE void absorb_loaded(const R& reducer, batch<identity_t<R>, Width>&
 }
 
 // Absorbs every `turns`-th of `count` rows, from `row` on, which has `index`.
-template <class T, int Width, class R, class Wait>
+template <class T, int Width, class R>
 GPUPRIM_DEVICE void absorb_rows(const R& reducer, batch<identity_t<R>, Width>& states, const T* row,
                                 const dimension& rows, std::int64_t index, std::int64_t count,
-                                int turns, const Wait& wait) {
+                                int turns, kernel_wait wait) {
   constexpr int at_once = rows_per_batch<T, Width, R>;
   const std::int64_t stride = turns * rows.stride;
   const std::int64_t step = turns * rows.step;
@@ -154,10 +154,10 @@ struct row_share {
 };
 
 // This thread's rows of the pack at `column`, whose first row has `index`.
-template <class T, int Width, class R, class Wait>
+template <class T, int Width, class R>
 GPUPRIM_DEVICE void absorb_column(const R& reducer, batch<identity_t<R>, Width>& states,
                                   const T* column, std::int64_t index, const columns_plan& plan,
-                                  row_share mine, const Wait& wait) {
+                                  row_share mine, kernel_wait wait) {
   const dimension& rows = plan.layout.reduced.loop[0];
   plan.layout.reduced.for_each_run(mine.begin, lesser(mine.begin + plan.share, plan.rows),
                                    [&](place run, std::int64_t from, std::int64_t to) {
@@ -235,10 +235,7 @@ __global__ void GPUPRIM_LAUNCH_BOUNDS((detail::tile_limits<R, Width>::launched),
   if (is_commutative<R> && active && linear_grid().rank < plan.prefetching_blocks) {
     prefetch_column<T, Width, R>(data + column.offset, plan.layout.reduced.loop[0], rows);
   }
-  const auto wait = [&] {
-    wait_for_previous_kernel();
-    if (plan.starts_next_early) let_next_kernel_start();
-  };
+  const kernel_wait wait{plan.starts_next_early};
 
   auto states = columns.identity();
   if (active) {

@@ -13,10 +13,7 @@ template <class Input, class R, class State>
 GPUPRIM_DEVICE void absorb_share(const Input& in, const R& reducer, State& state, team blocks,
                                  bool starts_next_early) {
   const team block = linear_block();
-  const auto wait = [&] {
-    wait_for_previous_kernel();
-    if (starts_next_early) let_next_kernel_start();
-  };
+  const kernel_wait wait{starts_next_early};
   if constexpr (is_commutative<R>) {
     absorb_interleaved<reuse::none>(in, reducer, state, std::int64_t{0}, in.size, {block, blocks},
                                     {}, wait);

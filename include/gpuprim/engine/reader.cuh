@@ -123,6 +123,20 @@ GPUPRIM_DEVICE void start_together(Packs& packs) {
   }
 }
 
+// Kernels call a Wait before each load that may be their first. Called once at the start, it would
+// leave all their set-up until the previous kernel has ended.
+struct kernel_wait {
+  bool starts_next_early;
+
+  GPUPRIM_DEVICE void operator()() const {
+    wait_for_previous_kernel();
+    if (starts_next_early) let_next_kernel_start();
+  }
+};
+struct no_wait {
+  GPUPRIM_DEVICE void operator()() const {}
+};
+
 // A block starts fetching its tile of `size` elements. Unlike a load, that is safe while the
 // previous kernel still runs, since its writes also go through L2.
 template <class Reader, class Input>

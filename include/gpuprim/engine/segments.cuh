@@ -105,8 +105,7 @@ __global__ void GPUPRIM_LAUNCH_BOUNDS(detail::block_threads, Method::blocks) seg
   const team stretches{warp_of(block.rank) % Method::stretches, Method::stretches};
   if (blocks.rank < plan.prefetching_blocks)
     prefetch_stretch<Method::stretches>(task.in, path, plan);
-  wait_for_previous_kernel();
-  if (plan.starts_next_early) let_next_kernel_start();
+  kernel_wait{plan.starts_next_early}();
 
   const bool alone = plan.block_segments > 0;
   const path_part<Offset> ours =

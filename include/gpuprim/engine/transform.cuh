@@ -81,10 +81,7 @@ GPUPRIM_DEVICE void transform_tile_at(const Input& in, const Output& out, const 
   // The loose elements go to the last threads, which have the fewest packs.
   std::int64_t loose = threads - 1 - (std::int64_t{tiles.rank} * block_threads + thread);
   batch<typename Input::value_type, 1> x;
-  const auto wait = [] {
-    wait_for_previous_kernel();
-    let_next_kernel_start();
-  };
+  const kernel_wait wait{true};
   if (loose < range.loose_count()) {
     wait();
     x[0] = in.at(range.loose(loose));
