@@ -52,8 +52,12 @@ std::size_t workspace_bytes() {
   using reducer = detail::bound_t<T, Op>;
   constexpr detail::work_traits work = detail::traits_of<detail::span_input<T>, reducer>();
   const int multiprocessors = runtime::context::current("gpu::workspace_bytes").multiprocessors;
-  const detail::device_shape fullest{multiprocessors, 2 * detail::most_threads};
-  const std::int64_t blocks = detail::plan_flat(INT64_MAX / 2, work, fullest).blocks;
+  const auto blocks_at = [&](int resident_threads) {
+    const detail::device_shape device{multiprocessors, resident_threads};
+    return detail::plan_flat(INT64_MAX / 2, work, device, /*may_add_wave=*/true).shape.blocks;
+  };
+  const std::int64_t blocks =
+      detail::greater(blocks_at(detail::most_threads), blocks_at(2 * detail::most_threads));
   return detail::greater(detail::flat_scratch_bytes<reducer>(blocks, work),
                          workspace_ref::bytes_for(0, sizeof(result_t<T, Op>)));
 }

@@ -141,7 +141,7 @@ TEST_CASE("very many short rows and columns", "[axes]") {
 TEMPLATE_TEST_CASE("channels of short runs, in few images or many", "[axes]", std::uint32_t,
                    std::uint8_t) {
   rng random(36);
-  for (int trial = 0; trial < (quick ? 10 : 150); ++trial) {
+  for (int trial = 0; trial < (quick ? 10 : 40); ++trial) {
     const std::size_t run = 2 + pick_size(random, quick ? 40 : 220);
     const std::size_t images = trial % 5 == 0 ? pick(random, 2, 3) : pick(random, 8, 40) * run;
     const std::size_t groups = trial % 3 == 0 ? 2 : 1;

@@ -66,8 +66,8 @@ TEST_CASE("plans cover their input, and scratch stays within a default workspace
     REQUIRE(by_column.share * by_column.tile_blocks * (work.commutative ? 1 : by_column.down) >=
             rows);
 
-    const std::size_t flat =
-        flat_scratch_bytes<float_sum<float>>(plan_flat(rows * columns, work, h100).blocks, work);
+    const std::size_t flat = flat_scratch_bytes<float_sum<float>>(
+        plan_flat(rows * columns, work, h100, true).shape.blocks, work);
     std::size_t segments = 0;
     for (const auto planner : {plan_by_warps, plan_by_blocks}) {
       const segments_plan plan =

@@ -8,6 +8,7 @@
 #include <future>
 
 #include "support/data.cuh"
+#include "support/operators.cuh"
 
 using namespace test;
 namespace op = gpu::op;
@@ -112,6 +113,18 @@ TEST_CASE("buffers copy and move", "[runtime]") {
                 "gpu::device_buffer: the source has 2 elements");
   second = gpu::device_buffer<bool>();
   CHECK(gpu::reduce(second, op::all{}));
+}
+
+TEST_CASE("the least workspace holds a second wave of blocks", "[runtime]") {
+  using wide = record<std::uint64_t, 8>;  // a thread loads one at a time
+  int multiprocessors = 0;
+  cudaDeviceGetAttribute(&multiprocessors, cudaDevAttrMultiProcessorCount, 0);
+  rng random(38);
+  const host_array<wide> xs =
+      random_values<wide>(random, static_cast<std::size_t>(multiprocessors) * 1024 * 29 + 777);
+  const gpu::workspace workspace(gpu::workspace_bytes<wide, unordered_print>());
+  CHECK(gpu::reduce(on_device<wide>(xs), unordered_print{}, {}, workspace) ==
+        unordered_print{}.of(xs));
 }
 
 TEST_CASE("a workspace serves over the caller's memory, or is refused if too small", "[runtime]") {

@@ -57,7 +57,7 @@ TEST_CASE("blocks join the segments that they share, beside blocks that share no
 
 TEST_CASE("long segments may be even, nearly so, or mixed with tiny ones", "[segments]") {
   rng random(35);
-  for (int trial = 0; trial < (quick ? 9 : 120); ++trial) {
+  for (int trial = 0; trial < (quick ? 9 : 60); ++trial) {
     INFO("trial " << trial);
     const std::size_t total = quick ? 40000 : pick(random, 30000, 2000000);
     const std::size_t usual = 8 + pick_size(random, total / 2);

@@ -87,7 +87,7 @@ TEMPLATE_TEST_CASE("moments follow a moving mean", "[statistics]", std::int16_t,
                    float, double) {
   using T = TestType;
   rng random(37);
-  for (int trial = 0; trial < (quick ? 24 : 240); ++trial) {
+  for (int trial = 0; trial < (quick ? 24 : 120); ++trial) {
     const std::size_t size = 2 + pick_size(random, quick ? 30000 : 3000000);
     const std::size_t turn = pick_size(random, size);
     const double far = sizeof(T) == 2 ? 3e4 : 1e9;

@@ -75,11 +75,11 @@ __global__ void GPUPRIM_LAUNCH_BOUNDS(detail::block_threads, detail::blocks_per_
   using namespace detail;
   const int job = table.job_of(linear_grid().rank);
   const auto in = table.entry[job];
+  const team blocks = table.blocks_of(job, linear_grid().rank);
   reduce_job(in, reducer,
-             meeting_in<identity_t<R>>(scratch, table.blocks_of(job, linear_grid().rank),
-                                       job * counters_per_job<R>(),
+             meeting_in<identity_t<R>>(scratch, blocks, job * counters_per_job<R>(),
                                        has_block_state<R> ? 0 : table.first_block[job]),
-             /*starts_next_early=*/true, [&](const identity_t<R>& total) {
+             {blocks, 0, in.size}, {/*starts_next_early=*/true}, [&](const identity_t<R>& total) {
                out.put(first_result + job, reducer.finish(total));
                post_receipt(scratch);
              });

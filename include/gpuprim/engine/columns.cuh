@@ -3,6 +3,7 @@
 
 #include <gpuprim/collective/columns.cuh>
 #include <gpuprim/collective/grid.cuh>
+#include <gpuprim/engine/column_runs.cuh>
 #include <gpuprim/engine/columns_plan.cuh>
 
 namespace gpu {
@@ -177,33 +178,6 @@ GPUPRIM_DEVICE void prefetch_column(const T* column, const dimension& rows, row_
   for (int r = 0; r < rows_per_batch<T, Width, R>; ++r) {
     const std::int64_t row = mine.begin + mine.turns.rank + r * mine.turns.size;
     if (row < rows.extent) prefetch_sector(column + row * rows.stride);
-  }
-}
-
-// The block's first row has the states of a tile, in which each run of columns makes one result.
-template <class R, class States, class Output>
-GPUPRIM_DEVICE void put_runs(const R& reducer, const States& states, const Output& out,
-                             const columns_plan& plan, int tile) {
-  constexpr int width = size_of<decltype(States::items)> / size_of<identity_t<R>>;
-  const team block = linear_block();
-  auto& cell = shared<column_cells<States>>().cell;
-  if (block.rank < plan.across) cell[block.rank] = states;
-  sync_block();
-
-  const int to_a_tile = plan.across * width / plan.run;
-  const std::int64_t first = std::int64_t{tile} * to_a_tile;
-  const auto runs = static_cast<int>(lesser(out.size - first, to_a_tile));
-  const team lanes{block.rank & (plan.run_lanes - 1), plan.run_lanes};
-  const int shift = count_ones(static_cast<unsigned>(lanes.size) - 1);
-  GPUPRIM_NO_UNROLL
-  for (int done = 0; done < runs; done += block.size >> shift) {
-    const int run = done + (block.rank >> shift);
-    identity_t<R> state = merge_share<2>(reducer, run < runs ? plan.run : 0, lanes, [&](int k) {
-      const auto column = static_cast<unsigned>(run * plan.run + k);
-      return cell[static_cast<int>(column / width)][static_cast<int>(column % width)];
-    });
-    state = merge_teams(reducer, state, lanes);
-    if (run < runs && lanes.rank == 0) out.put(first + run, reducer.finish(state));
   }
 }
 

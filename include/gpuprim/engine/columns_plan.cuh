@@ -7,34 +7,6 @@
 
 namespace gpu::detail {
 
-// Short runs that lie side by side, like the channels of a small NCHW image, are best read as so
-// many columns each, which merge at the end.
-inline bool has_runs_as_columns(const axes_layout& layout, work_traits work) {
-  const dimension& run = layout.reduced.loop[0];
-  const loop_nest& kept = layout.kept;
-  for (std::int64_t d = 0, results = 1; d < kept.count; results *= kept.loop[d++].extent) {
-    if (kept.loop[d].step != results) return false;
-  }
-  if (!work.commutative || layout.reduced.count == 1 || !has_runs(layout) ||
-      kept.loop[0].stride != run.extent || run.extent > 200 || work.state_bytes > 128) {
-    return false;
-  }
-  // The last merge must be small beside the rows above it.
-  const std::int64_t rows = layout.reduced.volume() / run.extent;
-  const bool is_large = layout.reduced.volume() * kept.volume() * work.element_bytes > 8 << 20;
-  return rows >=
-         greater(run.extent / 4, 8) * (is_large ? 2 : 1) * (work.element_bytes == 1 ? 2 : 1);
-}
-
-// Moves the innermost reduced loop into the innermost kept one.
-inline axes_layout with_runs_as_columns(axes_layout layout) {
-  dimension& columns = layout.kept.loop[0];
-  columns = {columns.extent * layout.reduced.loop[0].extent, 1, 1};
-  layout.reduced.loop[0].extent = 1;
-  layout.reduced.simplify(false);
-  return layout;
-}
-
 struct columns_plan {
   axes_layout layout;  // its innermost kept loop counts packs
   std::int64_t packs;  // of columns; a thread reduces one
@@ -125,7 +97,8 @@ inline tile_shape choose_tile(const columns_plan& plan, int pack_bytes, int grai
           resident};
 }
 
-// A thread reads `width` columns at once, and work.batch rows of them.
+// A thread reads `width` columns at once, and work.batch rows of them. Each `run` of columns makes
+// one result.
 inline columns_plan plan_columns(const axes_layout& layout, const dimension& run, int width,
                                  int largest_block, work_traits work, device_shape device) {
   columns_plan plan{};

@@ -13,12 +13,24 @@ inline constexpr int block_threads = 256;
 inline constexpr int block_warps = block_threads / warp_size;
 inline constexpr int blocks_per_multiprocessor = most_threads / block_threads;
 
-// Blocks of 1024 threads that a multiprocessor should hold. A zip needs too many registers for two.
+// Whether a kernel fits in 32 registers. A zip needs too many.
 template <class Input, class R>
-inline constexpr int full_blocks = 1;
+inline constexpr bool has_lean_kernel = false;
 template <class T, class R>
-inline constexpr int full_blocks<span_input<T>, R> = lesser(is_lean<R> ? 2 : 1,
-                                                            GPUPRIM_MOST_FULL_BLOCKS);
+inline constexpr bool has_lean_kernel<span_input<T>, R> = is_lean<R>;
+
+// Blocks of 1024 threads that a multiprocessor should hold.
+template <class Input, class R>
+inline constexpr int full_blocks = lesser(has_lean_kernel<Input, R> ? 2 : 1,
+                                          GPUPRIM_MOST_FULL_BLOCKS);
+
+// A team for a short range has 2^bits lanes if its merges are cheap. Larger states get fewer.
+GPUPRIM_HOST_DEVICE constexpr int team_bits_for_state(int bits, int state_bytes) {
+  const int fewer = state_bytes <= 8    ? bits
+                    : state_bytes <= 32 ? greater(bits - 1, lesser(bits, 2))
+                                        : greater(bits - 2, lesser(bits, 1));
+  return lesser(fewer, 5);
+}
 
 // What a planner needs to know of an input and a reducer.
 struct work_traits {

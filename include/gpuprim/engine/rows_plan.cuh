@@ -56,13 +56,15 @@ inline rows_plan plan_rows(const axes_layout& layout, work_traits work, device_s
   };
   // About a batch for each lane; somewhat more is cheaper than twice the lanes, partly idle. The
   // loads of one or two lanes scatter, so those take less.
-  plan.run_lanes = lanes_for(divide_up(4 * run, 7 * work.batch));
-  if (2 * run > (2 * plan.run_lanes + 1) * work.batch && plan.run_lanes <= 2) plan.run_lanes *= 2;
+  int bits = 0;
+  while (bits < 8 && 7 * work.batch << bits < 4 * run) ++bits;
+  const std::int64_t half_waves = 2 * plan.jobs / (block_warps * device.resident_blocks());
+  plan.run_lanes = 1 << team_bits_for_state(bits, half_waves >= 4 ? work.state_bytes : 0);
+  if (2 * run > (2 * plan.run_lanes + 1) * work.batch && bits <= 1) plan.run_lanes *= 2;
   const std::int64_t useful_threads =
       run == length ? divide_up(run, work.batch)
                     : length / run * greater(run / work.batch, plan.run_lanes);
 
-  const std::int64_t half_waves = 2 * plan.jobs / (block_warps * device.resident_blocks());
   if (useful_threads <= most_for_a_warp(plan.jobs, half_waves, run < length, device)) {
     // A team reads its runs one after another. They spread over more teams only if the jobs would
     // not half fill the GPU, or there are many to a job.
@@ -84,8 +86,9 @@ inline rows_plan plan_rows(const axes_layout& layout, work_traits work, device_s
   plan.piece = divide_up(length, teams);
   if (run == length) plan.piece = round_up(plan.piece, plan.run_lanes * work.batch);
   // A part of a short run takes as long as all of it.
-  if (run < length && 2 * plan.piece > run && run <= 2 * plan.run_lanes * work.batch)
+  if (run < length && 2 * plan.piece > run && run <= 2 * plan.run_lanes * work.batch) {
     plan.piece = round_up(plan.piece, run);
+  }
 
   // Short rows leave too few loads in flight, so a warp takes 2 to 4 KiB of them and prefetches
   // it. With much more, L2 would drop the data before its use.

@@ -1,5 +1,5 @@
 // A whole block reduces long segments, one after another, with a commutative operator. That needs
-// so little set-up and so few registers that it reads as fast as a flat reduction.
+// less set-up than a stretch to each warp, and keeps the block's loads together.
 #pragma once
 
 #include <gpuprim/collective/block.cuh>

@@ -1,6 +1,6 @@
 // Shares out segments evenly, whatever their lengths.
 //
-// The work is laid out on a path, on which a step is a few elements or one segment's end. The
+// The work is laid out on a path, on which a step is some elements or one segment's end. The
 // blocks split the path, and a block's warps may split its part. A cut moves to a segment's end
 // where that costs little balance, as it leaves less to join. All this precedes a warp's first
 // element, so it is done in 32 bits.
@@ -100,8 +100,7 @@ struct segment_path {
     if (ballot(all_lanes, is_inner && step != guessed) != 0) {
       const int id =
           search(step, whole.first_id, is_inner ? whole.last_id : whole.first_id, nearby, probed);
-      // In aligned memory, a piece starts at a cache line or, if it is long, at a whole warp's
-      // load.
+      // In aligned memory, a piece starts at a cache line or, if long, at a whole warp's load.
       const int grain = last_step - first_step >= 256 * parts.size ? 4 * line : line;
       const auto element = static_cast<std::int64_t>(greater(step - id, 0)) << step_bits;
       mine = cut_near(whole, id, static_cast<Offset>(element & -grain),

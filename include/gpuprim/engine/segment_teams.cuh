@@ -82,7 +82,8 @@ class segment_teams {
   // Up to 16/9 batches for each lane: that is cheaper than twice the lanes, partly idle.
   GPUPRIM_DEVICE static int team_bits_for(int length) {
     const auto capped = static_cast<std::uint32_t>(clamped(length - 1, 0, 1 << 16));
-    return lesser(32 - leading_zeros(capped * 9 / (16 * batch_size<read>)), 5);
+    return team_bits_for_state(32 - leading_zeros(capped * 9 / (16 * batch_size<read>)),
+                               size_of<identity_t<R>>);
   }
 };
 

@@ -103,8 +103,9 @@ __global__ void GPUPRIM_LAUNCH_BOUNDS(detail::block_threads, Method::blocks) seg
   const team block = linear_block();
   const team blocks = linear_grid();
   const team stretches{warp_of(block.rank) % Method::stretches, Method::stretches};
-  if (blocks.rank < plan.prefetching_blocks)
+  if (blocks.rank < plan.prefetching_blocks) {
     prefetch_stretch<Method::stretches>(task.in, path, plan);
+  }
   kernel_wait{plan.starts_next_early}();
 
   const bool alone = plan.block_segments > 0;
@@ -142,9 +143,9 @@ void launch_segments(const runtime::call& call, const Input& in, const Offset* o
     const detail::segment_path<Offset> path{offsets + first, static_cast<Offset>(in.size),
                                             static_cast<int>(segments), plan.step_bits, line};
     const runtime::scratch_lease lease = call.scratch(plan.scratch_bytes, 1);
-    call.launch<kernel, Input, R, Output>(
-        {plan.blocks, plan.threads}, detail::segments_task<Input, Offset, R, Output>{
-                                         in, path, {reducer, out, first}, lease.scratch, plan});
+    const detail::segments_task<Input, Offset, R, Output> task{
+        in, path, {reducer, out, first}, lease.scratch, plan};
+    call.launch<kernel, Input, R, Output>({plan.blocks, plan.threads}, task);
   }
 }
 
@@ -163,8 +164,8 @@ void reduce_segments(const runtime::call& call, Input in, const Offset* offsets,
   if constexpr (detail::is_commutative<R>) {
     const detail::segments_shape shape{in.size, out.size};
     if (detail::suits_blocks(shape, detail::traits_of<Input, R>(), call.multiprocessors())) {
-      return launch_segments<detail::segment_blocks<Input, Offset, R>>(call, in, offsets, reducer,
-                                                                       out);
+      using blocks = detail::segment_blocks<Input, Offset, R>;
+      return launch_segments<blocks>(call, in, offsets, reducer, out);
     }
   }
   if constexpr (constexpr int limit = detail::tiles_below<Input, R>(); limit > 0) {

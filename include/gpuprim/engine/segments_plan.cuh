@@ -52,7 +52,7 @@ inline segments_plan start_plan(segments_shape shape, std::int64_t blocks, std::
   plan.between_blocks.share = share_of_each(blocks);
   if (shape.segments >= blocks) {  // a short last segment moves the others by up to one
     plan.between_blocks.leeway =
-        static_cast<int>(lesser((shape.average() >> plan.step_bits) + 3, 1 << 16));
+        static_cast<int>(lesser((shape.average() >> plan.step_bits) + 3, 1 << 12));
   }
   if (balances && blocks > 1) {
     plan.scratch_bytes = work.scratch_bytes(2 + blocks, blocks);

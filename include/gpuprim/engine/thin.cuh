@@ -1,5 +1,5 @@
-// Reduces very many jobs of a few elements each: short rows, or the columns of a few rows. A thread
-// takes several whole jobs, to have enough loads in flight.
+// Reduces very many jobs of a few elements each: short rows, a few short runs, or the columns of a
+// few rows. A thread takes several whole jobs, to have enough loads in flight.
 #pragma once
 
 #include <gpuprim/engine/axes_layout.cuh>
@@ -11,7 +11,9 @@ namespace detail {
 // The longest column that a thread had better take alone. The other way, as columns, pays only once
 // each load there is wide, and a warp's loads lie together.
 inline int longest_thin_column(const axes_layout& layout, work_traits work, int column_width) {
-  if (layout.kept.count > 1 && layout.kept.loop[0].extent * work.element_bytes < 128) return 96;
+  if (layout.kept.count > 1 && layout.kept.loop[0].extent * work.element_bytes < 128) {
+    return work.element_bytes < 4 ? 96 : 48;
+  }
   if (work.state_bytes > 8) return 48;
   const int load_bytes = column_width * work.element_bytes;
   return load_bytes >= 16 ? 16 : load_bytes >= 4 ? 24 : 128;
@@ -23,20 +25,21 @@ inline bool is_thin(const axes_layout& layout, work_traits work, int column_widt
   const dimension& inner = layout.kept.loop[0];
   const std::int64_t length = layout.reduced.volume();
   const std::int64_t jobs = layout.kept.volume();
-  if (layout.kept.count > 2 || inner.step != 1) return false;
+  if (layout.reduced.count > 2 || layout.kept.count > 2 || inner.step != 1) return false;
+
+  if (layout.reduced.count == 2) {
+    const bool is_costly = work.state_bytes > 8 || work.element_bytes < 4;
+    const bool is_in_order = run.step <= 1;
+    return is_in_order && run.extent <= clamped(44 / work.element_bytes, 3, 31) &&
+           length <= (is_costly ? 384 : 192) && jobs >= 1024 * (length - 4);
+  }
 
   // Along a longer run, a warp's loads would scatter over too many cache lines.
   const int longest_row = clamped((work.element_bytes < 4 ? 30 : 44) / work.element_bytes, 3, 23);
-  if (layout.reduced.count == 2) {
-    const bool is_costly = work.state_bytes > 8 || work.element_bytes < 4;
-    return run.step <= 1 && run.extent <= clamped(44 / work.element_bytes, 3, 31) &&
-           length <= (is_costly ? 384 : 192) && jobs >= 1024 * (length - 4);
-  }
   const int longest =
       inner.stride == 1 ? longest_thin_column(layout, work, column_width) : longest_row;
   const bool is_narrow = inner.stride == 1 && inner.extent * work.element_bytes <= 16;
-  return layout.reduced.count == 1 && length <= longest &&
-         jobs >= (is_narrow ? 1024 : 2560) * (length - 4);
+  return length <= longest && jobs >= (is_narrow ? 1024 : 2560) * (length - 4);
 }
 
 // Up to two nested loops. Iteration i lies at i * inner.stride, plus `skip` for each round of the

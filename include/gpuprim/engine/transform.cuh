@@ -57,11 +57,14 @@ GPUPRIM_HOST_DEVICE constexpr int transform_packs() {
   using read = transform_reader_t<Input, Output>;
   if constexpr (!is_sink<Output>) {
     constexpr int written = size_of<std::remove_pointer_t<decltype(Output::data)>>;
-    if (written > read::element_bytes)
+    if (written > read::element_bytes) {
       return power_of_two_below(lesser(32 / (read::width * written), 8));
+    }
   }
   return packs_per_batch<read>;
 }
+
+// Elements to a block.
 template <class Input, class Output>
 inline constexpr int transform_tile =
     block_threads* transform_packs<Input, Output>() * transform_reader_t<Input, Output>::width;

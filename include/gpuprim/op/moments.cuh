@@ -34,7 +34,7 @@ struct moments_reducer : orderless {
     const auto centre = convert<double>(x);
     double rest = 0;
     if constexpr (is_integer<T> && sizeof(T) == 8) rest = deviation(x, centre);
-    s = merge(s, state::of(1, centre, rest, rest * rest));
+    s = merge(s, state::of({1, centre, rest, rest * rest}));
   }
   GPUPRIM_DEVICE state merge(const state& left, const state& right) const {
     return state::merge(left, right);
@@ -77,7 +77,8 @@ struct moments_reducer : orderless {
     const std::int32_t deviations = sum - N * centre;
     const std::int64_t squares =
         narrow_products(xs, xs) - std::int64_t{centre} * (sum + deviations);
-    return state::of(N, centre, deviations, static_cast<double>(squares));
+    return state::of({N, static_cast<double>(centre), static_cast<double>(deviations),
+                      static_cast<double>(squares)});
   }
 
   // Sums the deviations from the mean of a quarter of the batch, which lies close enough to the
@@ -99,8 +100,8 @@ struct moments_reducer : orderless {
         [](sums a, sums b) {
           return sums{a.deviations + b.deviations, a.squares + b.squares};
         });
-    return state::of(N, static_cast<double>(centre), static_cast<double>(all.deviations),
-                     static_cast<double>(all.squares));
+    return state::of({N, static_cast<double>(centre), static_cast<double>(all.deviations),
+                      static_cast<double>(all.squares)});
   }
 };
 

@@ -14,28 +14,30 @@ struct centred_sums {
   double deviations;  // the sum of x - centre, times scale(count)
   double squares;     // the sum of their squares, likewise
 
-  GPUPRIM_DEVICE static centred_sums of(double count, double centre, double deviations,
-                                        double squares) {
-    return {count, centre, deviations * scale(count), squares * scale(count)};
+  // From sums that are not yet scaled.
+  GPUPRIM_DEVICE static centred_sums of(centred_sums plain) {
+    plain.deviations *= scale(plain.count);
+    plain.squares *= scale(plain.count);
+    return plain;
   }
 
   GPUPRIM_DEVICE static centred_sums merge(const centred_sums& left, const centred_sums& right) {
-    const double count = left.count + right.count;
-    return near_mean(
-        left.preference() >= right.preference() ? left.centre : right.centre, [&](double centre) {
-          const centred_sums a = left.as_part_of(count, centre);
-          const centred_sums b = right.as_part_of(count, centre);
-          return centred_sums{count, centre, a.deviations + b.deviations, a.squares + b.squares};
-        });
+    const double total = left.count + right.count;
+    const double guess = left.preference() >= right.preference() ? left.centre : right.centre;
+    return near_mean(guess, [&](double about) {
+      const centred_sums a = left.as_part_of(total, about);
+      const centred_sums b = right.as_part_of(total, about);
+      return centred_sums{total, about, a.deviations + b.deviations, a.squares + b.squares};
+    });
   }
 
   GPUPRIM_DEVICE static centred_sums merge_warp(const centred_sums& mine) {
     const std::uint32_t best = warp_max(mine.preference());
     const int best_lane = trailing_ones(ballot(all_lanes, mine.preference() != best));
-    const double count = butterfly(mine.count, plus{});
-    return near_mean(shuffle(all_lanes, mine.centre, best_lane), [&](double centre) {
-      const centred_sums part = mine.as_part_of(count, centre);
-      return centred_sums{count, centre, butterfly(part.deviations, plus{}),
+    const double total = butterfly(mine.count, plus{});
+    return near_mean(shuffle(all_lanes, mine.centre, best_lane), [&](double about) {
+      const centred_sums part = mine.as_part_of(total, about);
+      return centred_sums{total, about, butterfly(part.deviations, plus{}),
                           butterfly(part.squares, plus{})};
     });
   }
@@ -60,9 +62,9 @@ struct centred_sums {
   GPUPRIM_DEVICE static std::uint64_t exponent_bits(double x) {
     return bits_of(x) & float_format<double>::infinity;
   }
-  // For doubles, the power of two that brings the count between 1/2 and 1.
-  GPUPRIM_DEVICE static double scale(double count) {
-    return is_scaled ? from_bits<double>(bits_of(0x1p1022) - exponent_bits(count)) : 1;
+  // For doubles, the power of two that brings a count between 1/2 and 1.
+  GPUPRIM_DEVICE static double scale(double elements) {
+    return is_scaled ? from_bits<double>(bits_of(0x1p1022) - exponent_bits(elements)) : 1;
   }
   GPUPRIM_DEVICE double weight() const { return count * scale(count); }
 
@@ -72,13 +74,13 @@ struct centred_sums {
   }
 
   // What these elements add to the sums of `total` elements about another centre.
-  GPUPRIM_DEVICE centred_sums as_part_of(double total, double other_centre) const {
+  GPUPRIM_DEVICE centred_sums as_part_of(double total, double about) const {
     const double rescale =
         is_scaled ? from_bits<double>(exponent_bits(2 * count)) * scale(total) : 1;
-    const double gap = centre - other_centre;
+    const double gap = centre - about;
     const double before = deviations * rescale;
     const double after = std::fma(count * scale(total), gap, before);
-    return {count, other_centre, after, std::fma(gap, before + after, squares * rescale)};
+    return {count, about, after, std::fma(gap, before + after, squares * rescale)};
   }
 
   // sums_about(guess), unless those overflow or would cancel: then the sums about the mean. Zero
@@ -89,8 +91,8 @@ struct centred_sums {
     const double room =
         most_cancelled * sums.weight() * sums.squares - sums.deviations * sums.deviations;
     if (room >= 0 && (!is_scaled || is_finite(room))) return sums;
-    const double mean = std::fma(sums.deviations, rough_reciprocal(sums.weight()), guess);
-    return sums_about(is_finite(mean) ? mean : 0);
+    const double better = std::fma(sums.deviations, rough_reciprocal(sums.weight()), guess);
+    return sums_about(is_finite(better) ? better : 0);
   }
 };
 
