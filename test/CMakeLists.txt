@@ -36,7 +36,7 @@ endif()
 
 # What the emulator cannot show. Each topic runs in a process of its own.
 set(gpu_topics fault first_capture graphs late ordering reset scale stress two_devices waits)
-set(gpu_sources gpu/graphs.cu gpu/ordering.cu gpu/scale.cu gpu/stress.cu)
+set(gpu_sources gpu/graphs.cu gpu/ordering.cu gpu/scale.cu gpu/stress.cu gpu/waits.cu)
 if(GPUPRIM_EMULATOR)
   gpuprim_add_lint_only(gpu_tests ${gpu_sources})
   foreach(topic IN LISTS gpu_topics)

@@ -28,6 +28,9 @@ inline gpu::device_buffer<int> filled(int value, std::int64_t size = large) {
   return copy;
 }
 
+// Every file must share the kernel that this loads.
+std::int64_t sum_in_another_file(gpu::span<const int> xs);
+
 using graph = gpu::detail::owned<cudaGraph_t, cudaGraphDestroy>;
 using ready_graph = gpu::detail::owned<cudaGraphExec_t, cudaGraphExecDestroy>;
 

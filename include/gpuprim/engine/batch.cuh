@@ -95,8 +95,8 @@ __global__ void GPUPRIM_LAUNCH_BOUNDS(detail::block_threads, detail::blocks_per_
 }
 
 template <class Input, class R, class Output>
-void reduce_batch(const runtime::call& call, const std::vector<Input>& ins, const R& reducer,
-                  const Output& out) {
+GPUPRIM_LAUNCHER void reduce_batch(const runtime::call& call, const std::vector<Input>& ins,
+                                   const R& reducer, const Output& out) {
   using table_type = detail::reduce_table<Input, R>;
   constexpr auto kernel = reduce_batch_kernel<table_type, R, Output>;
   constexpr detail::work_traits work = detail::traits_of<Input, R>();
@@ -133,8 +133,9 @@ void reduce_batch(const runtime::call& call, const std::vector<Input>& ins, cons
 }
 
 template <class Input, class Output, class F>
-void transform_batch(const runtime::call& call,
-                     const std::vector<detail::transform_job<Input, Output>>& jobs, const F& f) {
+GPUPRIM_LAUNCHER void transform_batch(const runtime::call& call,
+                                      const std::vector<detail::transform_job<Input, Output>>& jobs,
+                                      const F& f) {
   using table_type = detail::job_table<detail::transform_job<Input, Output>>;
   table_type table;
   const auto flush = [&] {

@@ -243,8 +243,9 @@ __global__ void GPUPRIM_LAUNCH_BOUNDS((detail::tile_limits<R, Width>::launched),
 }
 
 template <int Width, class T, class R, class Output>
-void launch_columns(const runtime::call& call, const T* data, const R& reducer, const Output& out,
-                    const detail::axes_layout& layout, const detail::dimension& run) {
+GPUPRIM_LAUNCHER void launch_columns(const runtime::call& call, const T* data, const R& reducer,
+                                     const Output& out, const detail::axes_layout& layout,
+                                     const detail::dimension& run) {
   detail::work_traits work = detail::traits_of<detail::span_input<T>, R>();
   work.batch = detail::rows_per_batch<T, Width, R>;
   detail::columns_plan plan =

@@ -112,7 +112,8 @@ auto admit_single(const runtime::call& call, Input& in, const char* in_name, Out
 }
 
 template <class Input, class R, class Output>
-void reduce_flat(const runtime::call& call, const Input& in, const R& reducer, const Output& out) {
+GPUPRIM_LAUNCHER void reduce_flat(const runtime::call& call, const Input& in, const R& reducer,
+                                  const Output& out) {
   constexpr detail::work_traits work = detail::traits_of<Input, R>();
   constexpr auto kernel = flat_kernel<Input, R, Output>;
   const detail::device_shape device = call.device_for<kernel>();

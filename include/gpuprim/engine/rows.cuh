@@ -111,8 +111,9 @@ __global__ void GPUPRIM_LAUNCH_BOUNDS(detail::block_threads, detail::blocks_per_
 }
 
 template <class T, class R, class Output>
-void reduce_rows(const runtime::call& call, detail::span_input<T> in, const R& reducer,
-                 const Output& out, const detail::axes_layout& layout) {
+GPUPRIM_LAUNCHER void reduce_rows(const runtime::call& call, detail::span_input<T> in,
+                                  const R& reducer, const Output& out,
+                                  const detail::axes_layout& layout) {
   detail::rows_plan plan = detail::plan_rows(layout, detail::traits_of<detail::span_input<T>, R>(),
                                              call.device_for<long_rows_kernel<T, R, Output>>());
   plan.prefetch = plan.prefetch && call.may_prefetch();

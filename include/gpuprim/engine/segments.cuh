@@ -127,8 +127,8 @@ __global__ void GPUPRIM_LAUNCH_BOUNDS(detail::block_threads, Method::blocks) seg
 }
 
 template <class Method, class Input, class Offset, class R, class Output>
-void launch_segments(const runtime::call& call, const Input& in, const Offset* offsets,
-                     const R& reducer, const Output& out) {
+GPUPRIM_LAUNCHER void launch_segments(const runtime::call& call, const Input& in,
+                                      const Offset* offsets, const R& reducer, const Output& out) {
   constexpr auto kernel = segments_kernel<Method, Input, Offset, R, Output>;
   constexpr auto planner = Method::stretches == 1 ? detail::plan_by_blocks : detail::plan_by_warps;
   detail::work_traits work = detail::traits_of<Input, R>();

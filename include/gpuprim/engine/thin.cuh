@@ -135,8 +135,8 @@ __global__ void GPUPRIM_LAUNCH_BOUNDS(detail::block_threads, detail::blocks_per_
 }
 
 template <class T, class R, class Output>
-void reduce_thin(const runtime::call& call, const T* data, const R& reducer, const Output& out,
-                 const detail::axes_layout& layout) {
+GPUPRIM_LAUNCHER void reduce_thin(const runtime::call& call, const T* data, const R& reducer,
+                                  const Output& out, const detail::axes_layout& layout) {
   const std::int64_t blocks =
       detail::divide_up(out.size, detail::thin_jobs<T, R> * detail::block_threads);
   call.launch<thin_kernel<T, R, Output>, R, Output>(

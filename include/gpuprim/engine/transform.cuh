@@ -128,7 +128,8 @@ __global__ void GPUPRIM_LAUNCH_BOUNDS(detail::block_threads, detail::blocks_per_
 }
 
 template <class Input, class Output, class F>
-void transform(const runtime::call& call, const Input& in, const Output& out, const F& f) {
+GPUPRIM_LAUNCHER void transform(const runtime::call& call, const Input& in, const Output& out,
+                                const F& f) {
   if (in.size == 0) return;
   const std::int64_t tiles = detail::divide_up(in.size, detail::transform_tile<Input, Output>);
   constexpr auto kernel = transform_kernel<Input, Output, F>;

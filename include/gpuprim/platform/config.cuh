@@ -65,6 +65,17 @@
 #define GPUPRIM_PRINTF_LIKE(position)
 #endif
 
+// For a function that launches kernels. nvcc gives each source file its own copy of a kernel, and
+// CUDA may wait for the whole device to load each. If no file inlines or clones the launcher, the
+// linker leaves one.
+#if defined(__GNUC__) && !defined(__clang__)
+#define GPUPRIM_LAUNCHER __attribute__((noinline, noclone))
+#elif defined(__clang__)
+#define GPUPRIM_LAUNCHER __attribute__((noinline))
+#else
+#define GPUPRIM_LAUNCHER
+#endif
+
 // The linker merges inline functions and their statics across files and shared libraries, even
 // when those were built for other GPUs or another default stream. So whatever launches a kernel
 // or remembers a fact about one lives in this hidden namespace, named for how it was built.
