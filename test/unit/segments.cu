@@ -51,7 +51,8 @@ TEST_CASE("blocks join the segments that they share, beside blocks that share no
     lengths[random() % lengths.size()] = trial % 3 == 0 ? 0 : pick(random, total / 3, total);
     const segmented<record<std::uint32_t, 3>, std::int64_t> data(random, lengths);
     data.check(ordered_print{});
-    data.check(unordered_print{});  // with the scratch as the first call left it
+    data.check(ordered_print{});  // with the scratch as the first call left it
+    data.check(unordered_print{});
   }
 }
 

@@ -45,6 +45,9 @@ GPUPRIM_DEVICE int warp_of(int thread) { return thread >> 5; }
 // How many lanes in a row, from the first, are in the mask.
 GPUPRIM_DEVICE int trailing_ones(unsigned mask) { return count_ones(mask & ~(mask + 1)); }
 
+// For a power of two.
+GPUPRIM_DEVICE int log2_of(int power) { return count_ones(static_cast<unsigned>(power) - 1); }
+
 // `count` lanes from `first` on.
 GPUPRIM_DEVICE unsigned lane_mask(int first, int count) {
   return (all_lanes >> (warp_size - count)) << first;

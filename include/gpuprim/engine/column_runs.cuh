@@ -48,7 +48,7 @@ GPUPRIM_DEVICE void put_runs(const R& reducer, const States& states, const Outpu
   const std::int64_t first = std::int64_t{tile} * to_a_tile;
   const auto runs = static_cast<int>(lesser(out.size - first, to_a_tile));
   const team lanes{block.rank & (plan.run_lanes - 1), plan.run_lanes};
-  const int shift = count_ones(static_cast<unsigned>(lanes.size) - 1);
+  const int shift = log2_of(lanes.size);
   GPUPRIM_NO_UNROLL
   for (int done = 0; done < runs; done += block.size >> shift) {
     const int run = done + (block.rank >> shift);

@@ -160,15 +160,15 @@ GPUPRIM_DEVICE void absorb_column(const R& reducer, batch<identity_t<R>, Width>&
                                   const T* column, std::int64_t index, const columns_plan& plan,
                                   row_share mine, kernel_wait wait) {
   const dimension& rows = plan.layout.reduced.loop[0];
+  const auto absorb_run = [&](place run, std::int64_t from, std::int64_t to) {
+    const std::int64_t first = from + mine.turns.rank;
+    if (first >= to) return;
+    absorb_rows<T, Width>(reducer, states, column + run.offset + first * rows.stride, rows,
+                          index + run.position + first * rows.step, to - first, mine.turns.size,
+                          wait);
+  };
   plan.layout.reduced.for_each_run(mine.begin, lesser(mine.begin + plan.share, plan.rows),
-                                   [&](place run, std::int64_t from, std::int64_t to) {
-                                     const std::int64_t first = from + mine.turns.rank;
-                                     if (first >= to) return;
-                                     absorb_rows<T, Width>(
-                                         reducer, states, column + run.offset + first * rows.stride,
-                                         rows, index + run.position + first * rows.step, to - first,
-                                         mine.turns.size, wait);
-                                   });
+                                   absorb_run);
 }
 
 // The first batch of this thread's rows.

@@ -14,8 +14,7 @@ template <reuse Reuse = reuse::possible, class T, class R, class State>
 GPUPRIM_DEVICE std::int64_t absorb_piece(const span_input<T>& in, const R& reducer, State& state,
                                          const rows_plan& plan, std::int64_t job, int thread) {
   const team lanes{thread & (plan.run_lanes - 1), plan.run_lanes};
-  const std::int64_t begin =
-      (thread >> count_ones(static_cast<unsigned>(lanes.size) - 1)) * plan.piece;
+  const std::int64_t begin = (thread >> log2_of(lanes.size)) * plan.piece;
   const place start = plan.layout.kept.locate(job);
   const std::int64_t step = plan.layout.reduced.loop[0].step;
   const auto absorb_run = [&](place run, std::int64_t from, std::int64_t to) {
@@ -54,7 +53,7 @@ __global__ void GPUPRIM_LAUNCH_BOUNDS(detail::block_threads, detail::blocks_per_
   using namespace detail;
   const int thread = linear_block().rank;
   const team lanes{thread & (plan.job_threads - 1), plan.job_threads};
-  const int shift = count_ones(static_cast<unsigned>(plan.job_threads) - 1);
+  const int shift = log2_of(plan.job_threads);
   const int jobs_per_round = warp_size >> shift;
   const std::int64_t warp = std::int64_t{linear_grid().rank} * block_warps + warp_of(thread);
   const std::int64_t first = warp * (jobs_per_round * plan.rounds);

@@ -88,8 +88,7 @@ __global__ void GPUPRIM_LAUNCH_BOUNDS(detail::block_threads, detail::blocks_per_
     return plan.jobs.skip == 0 ? source : source + plan.jobs.inner.rounds_in(job) * plan.jobs.skip;
   });
 
-  wait_for_previous_kernel();
-  let_next_kernel_start();
+  kernel_wait{/*starts_next_early=*/true}();
   const auto length = static_cast<int>(plan.elements.count);
   const auto run = static_cast<int>(plan.elements.inner.extent);
   int left_in_run = run;

@@ -103,6 +103,7 @@ GPUPRIM_DEVICE void step_pointer(const T*& pointer, std::int64_t count) {
 // An empty asm statement would not hold ptxas back.
 GPUPRIM_DEVICE void start_loads_now() { sync_lanes(converged_lanes()); }
 
+// Keeps the compiler from unpacking the word any earlier.
 GPUPRIM_DEVICE void use_only_from_here(std::uint32_t& word) { asm volatile("" : "+r"(word)); }
 
 // Returns the counter's old value and increments it, wrapping to zero after `last`. What this

@@ -45,10 +45,11 @@ struct centred_sums {
   GPUPRIM_DEVICE double mean() const { return centre + deviations * reciprocal_of(weight()); }
 
   GPUPRIM_DEVICE double variance() const {
+    const double reciprocal = reciprocal_of(weight());
     // Refined, so that equal elements give exactly zero even if no double equals them.
-    double rest = deviations * reciprocal_of(weight());
-    rest += std::fma(-rest, weight(), deviations) * reciprocal_of(weight());
-    const double spread = std::fabs(std::fma(-rest, deviations, squares)) * reciprocal_of(weight());
+    double rest = deviations * reciprocal;
+    rest += std::fma(-rest, weight(), deviations) * reciprocal;
+    const double spread = std::fabs(std::fma(-rest, deviations, squares)) * reciprocal;
     if (is_finite(spread)) return spread;
     return is_finite(mean()) ? infinity<double>() : not_a_number<double>();
   }
