@@ -132,6 +132,12 @@ inline constexpr bool is_lean = false;
 template <class R>
 inline constexpr bool is_lean<R, std::enable_if_t<R::lean && R::coherent_loads>> = true;
 
+// The most elements that a batch hook takes at once, if more would not fit in registers.
+template <class R, class = void>
+inline constexpr int longest_batch = INT32_MAX;
+template <class R>
+inline constexpr int longest_batch<R, std::void_t<decltype(R::longest_batch)>> = R::longest_batch;
+
 // ---- Optional hooks
 
 template <class R, class State, class Batch, class Indices>
@@ -170,21 +176,16 @@ GPUPRIM_DEVICE void absorb_one(const R& reducer, State& state, const zipped<Ts..
 template <class R, class State, class T, int N, class Indices>
 GPUPRIM_DEVICE void absorb_many(const R& reducer, State& state, const batch<T, N>& xs,
                                 const Indices& index_of) {
-  if constexpr (N > 1 && compiles<absorb_batch_t, R, State, batch<T, N>, Indices>) {
+  if constexpr (N > longest_batch<R> && N % 2 == 0) {
+    const auto halves = from_bytes_of<batch<batch<T, N / 2>, 2>>(xs);
+    absorb_many(reducer, state, halves[0], index_of);
+    absorb_many(reducer, state, halves[1], [&](int k) { return index_of(N / 2 + k); });
+  } else if constexpr (N > 1 && compiles<absorb_batch_t, R, State, batch<T, N>, Indices>) {
     reducer.absorb_batch(state, xs, index_of);
   } else {
     GPUPRIM_UNROLL
     for (int k = 0; k < N; ++k) absorb_one(reducer, state, xs[k], index_of(k));
   }
-}
-
-template <class R, class State, class T, int N, class Indices>
-GPUPRIM_DEVICE void absorb_in_halves(const R& reducer, State& state, const batch<T, N>& xs,
-                                     const Indices& index_of) {
-  static_assert(N % 2 == 0);
-  const auto halves = from_bytes_of<batch<batch<T, N / 2>, 2>>(xs);
-  absorb_many(reducer, state, halves[0], index_of);
-  absorb_many(reducer, state, halves[1], [&](int k) { return index_of(N / 2 + k); });
 }
 
 // state(0) ... state(N - 1), merged in order as a balanced tree.

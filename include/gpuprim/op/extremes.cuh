@@ -44,6 +44,7 @@ struct extreme : orderless {
 template <class T>
 struct both_extremes : orderless {
   static constexpr bool lean = true;
+  static constexpr int longest_batch = sizeof(T) == 1 ? 16 : 32;
   using low = extreme<T, prefer::smallest>;
   using high = extreme<T, prefer::largest>;
   using state = bounds<register_t<T>>;
@@ -63,12 +64,8 @@ struct both_extremes : orderless {
 
   template <int N, class Indices>
   GPUPRIM_DEVICE void absorb_batch(state& s, const batch<T, N>& xs, Indices index_of) const {
-    if constexpr (sizeof(T) == 1 && N > 16) {  // what both share would not fit in registers
-      absorb_in_halves(*this, s, xs, index_of);
-    } else {
-      absorb_many(low{}, s.min, xs, index_of);
-      absorb_many(high{}, s.max, xs, index_of);
-    }
+    absorb_many(low{}, s.min, xs, index_of);
+    absorb_many(high{}, s.max, xs, index_of);
   }
 };
 

@@ -13,6 +13,7 @@ namespace detail {
 
 template <class T>
 struct logsumexp_reducer : orderless {
+  static constexpr int longest_batch = 16;
   using number =
       std::conditional_t<is_integer<T>, std::conditional_t<sizeof(T) < 4, int, T>, total_t<T>>;
   struct state {
@@ -30,7 +31,7 @@ struct logsumexp_reducer : orderless {
     }
   }
   GPUPRIM_DEVICE void absorb(state& s, T x, std::int64_t) const {
-    absorb_few(s, batch_of<T, 1>([&](int) { return x; }));
+    absorb_batch(s, batch_of<T, 1>([&](int) { return x; }), nullptr);
   }
   GPUPRIM_DEVICE state merge(state left, state right) const {
     const bool left_higher = left.level >= right.level;
@@ -45,17 +46,8 @@ struct logsumexp_reducer : orderless {
   }
 
   template <int N, class Indices>
-  GPUPRIM_DEVICE void absorb_batch(state& s, const batch<T, N>& xs, Indices index_of) const {
-    if constexpr (N > 16) {  // more would not fit in registers
-      absorb_in_halves(*this, s, xs, index_of);
-    } else {
-      absorb_few(s, xs);
-    }
-  }
-
-  template <int N>
-  GPUPRIM_DEVICE static void absorb_few(state& s, const batch<T, N>& xs) {
-    const auto x = [&](int k) { return convert<number>(xs[k]); };
+  GPUPRIM_DEVICE void absorb_batch(state& s, const batch<T, N>& xs, Indices) const {
+    const auto x = [&](int k) { return convert_at<number>(xs, k); };
     // On ascending data every step's rounding would add up, so a float level rises in large ones.
     const number top = largest_of(xs);
     if (!(top <= s.level + (is_float<T> ? 2 : 0))) {

@@ -63,7 +63,7 @@ struct float_mean : orderless {
 
   template <int N, class Indices>
   GPUPRIM_DEVICE void absorb_batch(state& s, const batch<T, N>& xs, Indices) const {
-    const float quick = tree<N>([&](int k) { return promoted(xs[k]); }, plus{});
+    const float quick = tree<N>([&](int k) { return convert_at<float>(xs, k); }, plus{});
     if (std::is_same_v<T, __half> || is_finite(quick)) {  // halves always fit
       s = merge(s, {static_cast<double>(quick), N});
     } else {

@@ -34,7 +34,7 @@ struct moments_reducer : orderless {
     const auto centre = convert<double>(x);
     double rest = 0;
     if constexpr (is_integer<T> && sizeof(T) == 8) rest = deviation(x, centre);
-    s = merge(s, state::of({1, centre, rest, rest * rest}));
+    add(s, state::of({1, centre, rest, rest * rest}));
   }
   GPUPRIM_DEVICE state merge(const state& left, const state& right) const {
     return state::merge(left, right);
@@ -53,11 +53,16 @@ struct moments_reducer : orderless {
     } else {
       const state part = rounded_sums(xs);
       if (is_integer<T> || is_finite(part.squares)) {
-        s = merge(s, part);
+        add(s, part);
       } else {
         for_each_slowly(xs, [&](T x) { absorb(s, x, 0); });
       }
     }
+  }
+
+  // In a short row or segment, the first merge is much of the work.
+  GPUPRIM_DEVICE static void add(state& s, const state& part) {
+    s = s.count == 0 && is_finite(part.centre) ? part : state::merge(s, part);
   }
 
   // x - centre, without first rounding a 64-bit integer.
@@ -87,14 +92,15 @@ struct moments_reducer : orderless {
   GPUPRIM_DEVICE static state rounded_sums(const batch<T, N>& xs) {
     constexpr int sample = divide_up(N, 4);
     const real centre =
-        tree<sample>([&](int k) { return convert<real>(xs[k]) * (real{1} / sample); }, plus{});
+        tree<sample>([&](int k) { return convert_at<real>(xs, k) * (real{1} / sample); }, plus{});
     struct sums {
       real deviations;
       real squares;
     };
     const sums all = tree<N>(
         [&](int k) {
-          const real offset = deviation(xs[k], centre);
+          const real offset =
+              sizeof(T) < 8 ? convert_at<real>(xs, k) - centre : deviation(xs[k], centre);
           return sums{offset, offset * offset};
         },
         [](sums a, sums b) {

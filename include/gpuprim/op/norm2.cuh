@@ -9,7 +9,7 @@ namespace detail {
 template <class Square, class T, int N>
 GPUPRIM_DEVICE Square sum_of_squares(const batch<T, N>& xs, Square scale = 1) {
   const auto square = [&](int k) {
-    const Square x = convert<Square>(xs[k]) * scale;
+    const Square x = convert_at<Square>(xs, k) * scale;
     return x * x;
   };
   return tree<N>(square, plus{});

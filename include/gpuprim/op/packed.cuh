@@ -15,6 +15,21 @@ GPUPRIM_DEVICE batch<std::uint32_t, N * size_of<T> / 4> words_in(const batch<T, 
   return from_bytes_of<batch<std::uint32_t, N * size_of<T> / 4>>(xs);
 }
 
+// xs[k] as a To, in one instruction. The compiler would take two to get it out of its word.
+template <class To, class T, int N>
+GPUPRIM_DEVICE To convert_at(const batch<T, N>& xs, int k) {
+  if constexpr (fills_words<T, N> && std::is_same_v<T, __nv_bfloat16>) {
+    const std::uint32_t word = words_in(xs)[k / 2];
+    return convert<To>(from_bits<float>(k % 2 == 0 ? word << 16U : word & 0xffff0000U));
+  } else if constexpr (fills_words<T, N> && is_integer<T>) {
+    constexpr int per_word = 4 / size_of<T>;
+    return static_cast<To>(
+        add_products<T>(0, words_in(xs)[k / per_word], 1U << (k % per_word * 8)));
+  } else {
+    return convert<To>(xs[k]);
+  }
+}
+
 // For integers of one or two bytes.
 template <class T, int N>
 GPUPRIM_DEVICE std::int32_t narrow_sum(const batch<T, N>& xs) {

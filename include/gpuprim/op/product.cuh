@@ -3,6 +3,7 @@
 
 #include <gpuprim/core/numbers.cuh>
 #include <gpuprim/core/operator.cuh>
+#include <gpuprim/op/packed.cuh>
 
 namespace gpu {
 namespace detail {
@@ -46,7 +47,7 @@ struct product_reducer : orderless {
                            std::conditional_t<std::is_signed_v<T>, std::int32_t, std::uint32_t>>;
     const auto group_product = [&](int g) {
       return static_cast<state>(
-          tree<group>([&](int k) { return convert<factor>(xs[g * group + k]); }, times{}));
+          tree<group>([&](int k) { return convert_at<factor>(xs, g * group + k); }, times{}));
     };
     product = merge(product, tree<N / group>(group_product, times{}));
   }

@@ -53,7 +53,8 @@ struct float_sum : orderless {
 
   template <int N, class Indices>
   GPUPRIM_DEVICE void absorb_batch(state& sum, const batch<T, N>& xs, Indices) const {
-    sum += static_cast<state>(tree<N>([&](int k) { return promoted(xs[k]); }, plus{}));
+    sum +=
+        static_cast<state>(tree<N>([&](int k) { return convert_at<total_t<T>>(xs, k); }, plus{}));
   }
 
   GPUPRIM_DEVICE state merge_warp(state sum) const { return butterfly(sum, plus{}); }

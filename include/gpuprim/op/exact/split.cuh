@@ -21,7 +21,12 @@ class split_batch {
     const auto top_word = [&](int k) {
       return static_cast<std::uint32_t>(bits_of(xs[k]) >> (8 * sizeof(F) - 32));
     };
-    const std::uint32_t largest = tree<N>([&](int k) { return top_word(k) << 1U; }, larger{});
+    // The largest magnitude is the greatest word, read either with or without a sign.
+    const std::int32_t highest =
+        tree<N>([&](int k) { return static_cast<std::int32_t>(top_word(k)); }, larger{});
+    const std::uint32_t largest =
+        greater(static_cast<std::uint32_t>(highest) << 1U, tree<N>(top_word, larger{}) << 1U);
+    all_negative_ = highest < 0;
     coarse_ = greater(static_cast<int>(largest >> (32 - format::exponent_bits)) + 2, digits + 1);
     GPUPRIM_UNROLL
     for (int k = 0; k < N; ++k) {
@@ -34,7 +39,6 @@ class split_batch {
         rest = subtract_ieee(rest, subtract_ieee(shifted, anchor));
       }
       left_over_ |= bits_of(rest);
-      all_signs_ &= top_word(k);
     }
   }
 
@@ -42,7 +46,7 @@ class split_batch {
   GPUPRIM_DEVICE bool is_exact() const {
     return (left_over_ & ~format::sign) == 0 && coarse_ < format::top_exponent - 1;
   }
-  GPUPRIM_DEVICE bool all_negative() const { return all_signs_ >> 31U != 0; }
+  GPUPRIM_DEVICE bool all_negative() const { return all_negative_; }
 
   // The lowest `extra_bits` bits of the sum lie below F's smallest subnormal.
   template <class Sum>
@@ -67,7 +71,7 @@ class split_batch {
   int coarse_;
   bits units_[2] = {0, 0};
   bits left_over_ = 0;
-  std::uint32_t all_signs_ = ~0U;
+  bool all_negative_;
 };
 
 }  // namespace gpu::detail

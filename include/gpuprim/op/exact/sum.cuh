@@ -55,6 +55,7 @@ struct exact_total : orderless {
 
 template <class T, class F = total_t<T>>
 struct exact_float_sum : exact_total<F, 1> {
+  static constexpr int longest_batch = 32;
   using format = float_format<F>;
 
   template <class State>
@@ -71,17 +72,8 @@ struct exact_float_sum : exact_total<F, 1> {
   }
 
   template <class State, int N, class Indices>
-  GPUPRIM_DEVICE void absorb_batch(State& sum, const batch<T, N>& xs, Indices index_of) const {
-    if constexpr (N > 16) {  // more would not fit in registers
-      absorb_in_halves(*this, sum, xs, index_of);
-    } else {
-      absorb_few(sum, xs);
-    }
-  }
-
-  template <class State, int N>
-  GPUPRIM_DEVICE void absorb_few(State& sum, const batch<T, N>& xs) const {
-    const split_batch<F> split(batch_of<F, N>([&](int k) { return promoted(xs[k]); }));
+  GPUPRIM_DEVICE void absorb_batch(State& sum, const batch<T, N>& xs, Indices) const {
+    const split_batch<F> split(batch_of<F, N>([&](int k) { return convert_at<F>(xs, k); }));
     if (split.is_exact()) {
       split.add_to(sum, 0);
       sum.seen |= seen_sign(split.all_negative());
