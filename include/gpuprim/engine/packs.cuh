@@ -32,6 +32,15 @@ GPUPRIM_DEVICE int alignment_for(std::int64_t threads) {
   return threads >= 1024 ? 1024 : threads > 128 ? 128 : 0;
 }
 
+// The bytes of `packed`, which stay in whole words until here.
+template <class Elements, class Packed>
+GPUPRIM_DEVICE Elements unpacked(const Packed& packed) {
+  auto words = from_bytes_of<batch<std::uint32_t, word_count<Packed>>>(packed);
+  GPUPRIM_UNROLL
+  for (int k = 0; k < word_count<Packed>; ++k) use_only_from_here(words[k]);
+  return from_bytes_of<Elements>(words);
+}
+
 // Whether another load may want the rest of a cache line that a warp reads.
 enum class reuse { possible, none };
 
@@ -67,7 +76,10 @@ struct pack {
     if constexpr (Reuse == reuse::none && bytes == 16) {
       return from_bytes_of<batch<T, Width>>(load_once(from));
     } else {
-      return from_bytes_of<batch<T, Width>>(batch_of<word, words>([&](int k) { return from[k]; }));
+      const auto loaded = batch_of<word, words>([&](int k) { return from[k]; });
+      // The compiler would split words into bytes at once, and put them together again for use.
+      return sizeof(T) == 1 ? unpacked<batch<T, Width>>(loaded)
+                            : from_bytes_of<batch<T, Width>>(loaded);
     }
   }
 

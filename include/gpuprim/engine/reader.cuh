@@ -116,10 +116,7 @@ template <class T, class Packs>
 GPUPRIM_DEVICE void start_together(Packs& packs) {
   start_loads_now();
   if constexpr (sizeof(T) < 4 && !is_zipped<T> && sizeof(Packs) % 4 == 0) {
-    auto words = from_bytes_of<batch<std::uint32_t, word_count<Packs>>>(packs);
-    GPUPRIM_UNROLL
-    for (int k = 0; k < word_count<Packs>; ++k) use_only_from_here(words[k]);
-    packs = from_bytes_of<Packs>(words);
+    packs = unpacked<Packs>(packs);
   }
 }
 
