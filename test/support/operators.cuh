@@ -88,6 +88,19 @@ struct compose {
   }
 };
 
+// The low halves of ordered_print, for the paths that only small states take.
+struct short_print {
+  __device__ affine identity() const { return {1, 0}; }
+  template <class T>
+  __device__ void absorb(affine& s, const T& x, std::int64_t index) const {
+    print one = ordered_print{}.identity();
+    ordered_print{}.absorb(one, x, index);
+    s = merge(s, {static_cast<std::uint32_t>(one.power), static_cast<std::uint32_t>(one.hash)});
+  }
+  __device__ affine merge(affine left, affine right) const { return compose{}(left, right); }
+  __device__ affine finish(affine s) const { return s; }
+};
+
 // An element of so many bytes.
 template <class Part, std::size_t Count>
 struct record {

@@ -164,6 +164,13 @@ bool agrees(fingerprint<Ordered> which, span<const T> xs, print got) {
   return got == which.of(xs);
 }
 
+template <class T>
+bool agrees(short_print, span<const T> xs, affine got) {
+  const print whole = ordered_print{}.of(xs);
+  return got.shift == static_cast<std::uint32_t>(whole.hash) &&
+         got.scale == static_cast<std::uint32_t>(whole.power);
+}
+
 template <class Count>
 bool agrees(byte_histogram<Count>, span<const std::uint8_t> xs,
             typename byte_histogram<Count>::counts got) {

@@ -37,7 +37,26 @@ TEMPLATE_TEST_CASE("segments of any lengths keep their order and indices", "[seg
         random, random_lengths(random, total));
     data.check(ordered_print{});
     data.check(unordered_print{});
+    data.check(short_print{});
     data.check(padded_print{});
+  }
+}
+
+TEMPLATE_TEST_CASE("segments may end exactly with a tile, and be followed by empty ones",
+                   "[segments]", std::uint32_t, std::uint8_t) {
+  rng random(38);
+  for (const std::size_t length : {1U, 2U, 4U, 8U, 16U}) {
+    for (const bool has_empties : {false, true}) {
+      CAPTURE(length, has_empties);
+      std::vector<std::size_t> lengths;
+      for (std::size_t sum = length; sum <= (quick ? 20000 : 3000000); sum += length) {
+        lengths.push_back(length);
+        if (has_empties && sum % 256 == 0) lengths.resize(lengths.size() + 32 * (random() % 3));
+      }
+      const segmented<TestType, int> data(random, lengths);
+      data.check(ordered_print{});
+      data.check(short_print{});
+    }
   }
 }
 

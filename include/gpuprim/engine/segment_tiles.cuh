@@ -3,11 +3,12 @@
 // It takes a tile of elements at a time, a few neighbours to each lane. The offsets mark where in
 // the tile segments end; each lane absorbs its elements, and leaves a state in shared memory at
 // each mark; a scan carries the open states on to later lanes; and the results go out in order.
+// Meanwhile the next tile and its first offsets are on their way.
 #pragma once
 
 #include <gpuprim/engine/limits.cuh>
 #include <gpuprim/engine/range.cuh>
-#include <gpuprim/engine/segment_path.cuh>
+#include <gpuprim/engine/segment_marks.cuh>
 
 namespace gpu::detail {
 
@@ -18,8 +19,8 @@ constexpr int tiles_below() {
   const int element_bytes = reader<Input>::element_bytes;
   const int state_bytes = size_of<identity_t<R>>;
   if (state_bytes > 16 || element_bytes > 32) return 0;
-  if (state_bytes > 8 && element_bytes < 8) return 8;
-  if (element_bytes < 4) return 24;
+  if (state_bytes > 8 && element_bytes < 8) return 10;
+  if (element_bytes < 4) return element_bytes == 1 ? 24 : 32;
   return state_bytes > 8 ? 64 : 200;
 }
 
@@ -34,14 +35,20 @@ class segment_tiles {
       clamped(lesser(power_of_two_below(128 / size_of<state_type>), batch_size<read>), 4, 16);
   static constexpr int tile = warp_size * per_lane;
   static constexpr int width = read::width <= per_lane ? read::width : 1;
-  static constexpr int windows_at_once = 4;
-  // Only empty segments can bring a tile to this many, and then the run ends early.
-  static constexpr int most_segments = tile + warp_size;
+  // Any pitch puts the ends of some even segments in one bank. With this one they are few.
+  static constexpr int pitch = warp_size + 3;
+
+  using marker = segment_marks<Offset, per_lane>;
+  using elements = batch<value_type, per_lane>;
+  // To unpack narrow elements would be to wait for them.
+  using packed_elements = batch<std::uint32_t, word_count<elements>>;
 
   struct alignas(16) warp_memory {
-    batch<std::uint32_t, tile / 4> marks;                  // a byte for each element
-    batch<state_type, (warp_size + 1) * per_lane> states;  // padded, against bank conflicts
-    batch<std::int16_t, most_segments + 1> bounds;         // of the segments that end in the tile
+    union {
+      typename marker::mark_bytes marks;
+      batch<state_type, pitch * per_lane> states;
+    };
+    typename marker::bounds bounds;  // of the segments that end in the tile
   };
   struct block_memory {
     batch<warp_memory, block_warps> of_warp;
@@ -85,35 +92,30 @@ class segment_tiles {
   GPUPRIM_DEVICE int reduce_run(int next, const Emit& emit) const {
     const int begin = work_.start(next);
     // Tiles start at packs, so the first may have some elements to skip.
-    int skipped = -read::lead(in_, begin) & (width - 1);
+    const int skipped = -read::lead(in_, begin) & (width - 1);
+    tile_place place = tile_at(begin - skipped, skipped);
     state_type carry = reducer_.identity();
-    take_marks();
+    std::int64_t carry_index =
+        uses_index<R> ? index_at(place.at, work_.start(next + 1) > begin ? next : next + 1) : 0;
+    const marker ends(work_, memory_.marks, memory_.bounds);
+    packed_elements coming;
+    bool is_coming = load_packs(place, coming);
+    auto coming_ends = ends.load_ahead(next, 0);
 
-    for (int at = begin - skipped;; at += tile, skipped = 0) {
-      const int left = lesser(work_.size - at, tile + long_length);
-      const batch<value_type, per_lane> xs = load(at, skipped, left);
-      sync_lanes(all_lanes);
-      int reach = 0;
-      const int count = mark_ends(next, at, skipped, left, reach);
-      sync_lanes(all_lanes);
-
-      const unsigned marks = take_marks();
-      const unsigned marked_lanes = ballot(all_lanes, marks != 0);
-      std::int64_t index = first_index(next, at, marks, marked_lanes);
-      state_type open = lane_ == 0 ? carry : reducer_.identity();
-      if (left > skipped) {
-        GPUPRIM_UNROLL
-        for (int k = 0; k < per_lane; ++k) {
-          if (k >= width - 1 || lane_ > 0 || k >= skipped) absorb_one(reducer_, open, xs[k], index);
-          ++index;
-          if ((marks >> k & 1U) != 0) {
-            state_at(lane_, k) = open;
-            open = reducer_.identity();
-            index = 0;
-          }
-        }
-        carry = carry_forward(open, marks, marked_lanes);
+    for (;; place = tile_at(place.at + tile, 0)) {
+      elements xs;
+      if (!is_coming) xs = load_singly(place);
+      const auto [count, reach] = ends.mark(coming_ends, next, place);
+      const bool goes_on =
+          next + count <= work_.last && count < marker::most_segments && reach < tile + long_length;
+      if (is_coming) xs = unpacked<elements>(coming);
+      if (goes_on) {
+        is_coming = load_packs(tile_at(place.at + tile, 0), coming);
+        coming_ends = ends.load_ahead(next + count, prefetch_ ? count + count / 2 : 0);
       }
+
+      const unsigned marks = ends.take();
+      if (place.left > place.skipped) absorb_tile(xs, marks, place.skipped, carry, carry_index);
       sync_lanes(all_lanes);
 
       GPUPRIM_NO_UNROLL
@@ -124,85 +126,60 @@ class segment_tiles {
                            : state_at(last >> lane_bits, last & (per_lane - 1)));
       }
       next += count;
-      if (next > work_.last || count == most_segments || reach == tile + long_length) return next;
+      if (!goes_on) return next;
     }
+  }
+
+  // Leaves a whole state at each mark. The carries pass the open segment from tile to tile.
+  GPUPRIM_DEVICE void absorb_tile(const elements& xs, unsigned marks, int skipped,
+                                  state_type& carry, std::int64_t& carry_index) const {
+    const unsigned marked_lanes = ballot(all_lanes, marks != 0);
+    // Skipped elements get a state of their own.
+    const unsigned closing = marks | (lane_ == 0 ? 1U << skipped >> 1U : 0U);
+    std::int64_t index = first_index(carry_index, marks, marked_lanes);
+    state_type open = lane_ == 0 ? carry : reducer_.identity();
+    GPUPRIM_UNROLL
+    for (int k = 0; k < per_lane; ++k) {
+      absorb_one(reducer_, open, xs[k], index);
+      index = (marks >> k & 1U) != 0 ? 0 : index + 1;
+      if ((closing >> k & 1U) != 0) {
+        state_at(lane_, k) = open;
+        open = reducer_.identity();
+      }
+    }
+    carry = carry_forward(open, marks, marked_lanes);
+    if constexpr (uses_index<R>) carry_index = shuffle(all_lanes, index, warp_size - 1);
   }
 
   static constexpr int lane_bits = per_lane == 16 ? 4 : per_lane == 8 ? 3 : 2;
 
   GPUPRIM_DEVICE state_type& state_at(int lane, int k) const {
-    return memory_.states[k * (warp_size + 1) + lane];
+    return memory_.states[k * pitch + lane];
   }
 
-  // The stretch holds the tile's elements from `skipped` up to `left`. In place of others a lane
-  // gets copies of those, which end up in a state that nobody reads.
-  GPUPRIM_DEVICE batch<value_type, per_lane> load(int at, int skipped, int left) const {
-    const int first = lane_ * per_lane;
+  GPUPRIM_DEVICE tile_place tile_at(int at, int skipped) const {
+    return {at, skipped, lesser(work_.size - at, tile + long_length)};
+  }
+
+  // Starts loading this lane's elements, unless the stretch lacks some of their packs.
+  GPUPRIM_DEVICE bool load_packs(tile_place place, packed_elements& words) const {
     if constexpr (width > 1) {
-      const int margin =
-          first >= skipped && first + per_lane <= left ? read::margin(in_, at + first) : -1;
-      if (margin == 0 ||
-          (margin > 0 && first >= skipped + margin && first + per_lane + margin <= left)) {
-        return flattened(batch_of<batch<value_type, width>, per_lane / width>(
-            [&](int p) { return read::load(in_, at + first + p * width); }));
-      }
+      const int first = lane_ * per_lane;
+      const int room = lesser(first - place.skipped, place.left - first - per_lane);
+      if (room < 0 || room < read::margin(in_, place.at + first)) return false;
+      words = from_bytes_of<packed_elements>(batch_of<batch<value_type, width>, per_lane / width>(
+          [&](int p) { return read::load(in_, place.at + first + p * width); }));
     }
-    if (left <= skipped) return {};
-    return batch_of<value_type, per_lane>(
-        [&](int k) { return in_.at(at + clamped(first + k, skipped, left - 1)); });
+    return width > 1;
   }
 
-  // Marks the ends of segments in the tile, and returns how many there are. `reach` gets how far
-  // the next one goes, up to `left`.
-  GPUPRIM_DEVICE int mark_ends(int next, int at, int skipped, int left, int& reach) const {
-    int count = 0;
-    // Returns whether all 32 of these segments end in the tile.
-    const auto mark = [&](Offset offset) {
-      const int end = clamped(work_.place_of(offset) - at, skipped, left);
-      const bool ends_here = end <= tile && next + count + lane_ <= work_.last;
-      memory_.bounds[count + lane_ + 1] = static_cast<std::int16_t>(end);
-      if (ends_here && end > 0) reinterpret_cast<unsigned char*>(&memory_.marks)[end - 1] = 1;
-      const unsigned ending = ballot(all_lanes, ends_here);
-      if (ending == all_lanes) {
-        count += warp_size;
-        return true;
-      }
-      reach = shuffle(all_lanes, end, trailing_ones(ending));
-      count += trailing_ones(ending);
-      return false;
-    };
-    const auto fetch = [&](int window) {
-      return work_.offset(next + count + window * warp_size + lane_ + 1);
-    };
-
-    if (lane_ == 0) memory_.bounds[0] = static_cast<std::int16_t>(skipped);
-    for (bool more = mark(fetch(0)); more && count < most_segments;) {
-      const auto offsets = batch_of<Offset, windows_at_once>(fetch);
-      start_loads_now();
-      GPUPRIM_UNROLL
-      for (int w = 0; w < windows_at_once; ++w) more = more && mark(offsets[w]);
-    }
-
-    // The next tile probably has about as many segments.
-    constexpr int per_fetch = 32 / size_of<Offset>;
-    GPUPRIM_NO_UNROLL
-    for (int k = lane_ * per_fetch; prefetch_ && k < count + 2 * warp_size;
-         k += warp_size * per_fetch) {
-      prefetch_sector(work_.offsets + lesser(next + count + k, work_.last_offset));
-    }
-    return count;
-  }
-
-  // This lane's marks, a bit each. Clears them.
-  GPUPRIM_DEVICE unsigned take_marks() const {
-    unsigned marks = 0;
-    GPUPRIM_UNROLL
-    for (int w = 0; w < per_lane / 4; ++w) {
-      std::uint32_t& bytes = memory_.marks[lane_ * (per_lane / 4) + w];
-      marks |= bytes * 0x10204080U >> 28U << (4 * w);  // the product gathers the four low bits
-      bytes = 0;
-    }
-    return marks;
+  // In place of elements outside the stretch a lane gets copies of others, which end up in a state
+  // that nobody reads.
+  GPUPRIM_DEVICE elements load_singly(tile_place place) const {
+    if (place.left <= place.skipped) return {};
+    return batch_of<value_type, per_lane>([&](int k) {
+      return in_.at(place.at + clamped(lane_ * per_lane + k, place.skipped, place.left - 1));
+    });
   }
 
   // The index that an element of the stretch has in a segment.
@@ -211,14 +188,13 @@ class segment_tiles {
   }
 
   // The index of this lane's first element within its segment.
-  GPUPRIM_DEVICE std::int64_t first_index(int next, int at, unsigned marks,
+  GPUPRIM_DEVICE std::int64_t first_index(std::int64_t carry_index, unsigned marks,
                                           unsigned marked_lanes) const {
     if constexpr (!uses_index<R>) return 0;
     const unsigned earlier = marked_lanes & ((1U << lane_) - 1);
     const int after_last_mark = lane_ * per_lane + 32 - leading_zeros(marks);
     const int open_since = shuffle(all_lanes, after_last_mark, 31 - leading_zeros(earlier | 1U));
-    const bool carried = earlier == 0 && memory_.bounds[1] > 0;
-    return lane_ * per_lane + (carried ? index_at(at, next) : earlier == 0 ? 0 : -open_since);
+    return lane_ * per_lane + (earlier == 0 ? carry_index : -open_since);
   }
 
   // Completes each lane's first segment with what earlier lanes left open. Lane 0 gets what the
@@ -226,10 +202,12 @@ class segment_tiles {
   GPUPRIM_DEVICE state_type carry_forward(state_type open, unsigned marks,
                                           unsigned marked_lanes) const {
     const int reach = leading_zeros((marked_lanes | 1U) << (31 - lane_));
-    GPUPRIM_UNROLL
-    for (int distance = 1; distance < warp_size; distance *= 2) {
-      const state_type left = shuffle(all_lanes, open, lane_ - distance);
-      if (distance <= reach) open = reducer_.merge(left, open);
+    if ((marked_lanes | 1U) != all_lanes) {
+      GPUPRIM_UNROLL
+      for (int distance = 1; distance < warp_size; distance *= 2) {
+        const state_type left = shuffle(all_lanes, open, lane_ - distance);
+        if (distance <= reach) open = reducer_.merge(left, open);
+      }
     }
     const state_type left = shuffle(all_lanes, open, lane_ - 1);
     if (marks != 0 && lane_ > 0) {

@@ -94,20 +94,25 @@ inline segments_plan plan_by_warps(segments_shape shape, work_traits work, devic
   return plan;
 }
 
-// Whether the segments are worth a block each. The fewer they are, the shorter they may be.
+// Whether the segments are worth a block each. If they are few, they may be short.
 inline bool suits_blocks(segments_shape shape, work_traits work, int multiprocessors) {
   const std::int64_t batches = shape.average() / work.batch;
-  if (shape.segments <= 8 * multiprocessors) {
-    return batches >= (is_small(shape.elements, work) ? 2 : 24);
-  }
+  if (shape.segments <= 8 * multiprocessors) return batches >= 2;
   return batches >= (work.state_bytes <= 8 ? 144 : 1024);
 }
 
+// A block must be large enough for its worst case, above all if it does not balance its work.
+inline int least_threads_for(segments_shape shape, work_traits work, int multiprocessors) {
+  if (is_small(shape.elements, work)) {
+    return shape.segments > 2 * multiprocessors ? block_threads / 2 : block_threads;
+  }
+  const bool has_room =
+      shape.segments <= 8 * multiprocessors && shape.elements * work.element_bytes <= 8 << 20;
+  return has_room ? block_threads / 2 : 2 * warp_size;
+}
+
 inline int threads_for_a_segment(segments_shape shape, work_traits work, device_shape device) {
-  // Blocks that do not balance their work must be large enough for the worst case.
-  const int least = !is_small(shape.elements, work)               ? 2 * warp_size
-                    : shape.segments > 2 * device.multiprocessors ? block_threads / 2
-                                                                  : block_threads;
+  const int least = least_threads_for(shape, work, device.multiprocessors);
   const int batches_each = shape.segments > device.resident_blocks() ? 2 : 1;
   return power_of_two_above(static_cast<int>(
       clamped(shape.average() / (batches_each * work.batch), least, block_threads)));
