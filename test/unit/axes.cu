@@ -153,6 +153,16 @@ TEMPLATE_TEST_CASE("channels of short runs, in few images or many", "[axes]", st
   }
 }
 
+TEMPLATE_TEST_CASE("a long middle axis above a very short one", "[axes]", std::uint32_t,
+                   std::uint8_t) {
+  rng random(37);
+  for (const std::size_t inner : {2U, 3U, 4U}) {
+    const strided_array<TestType> m(random, {1, (quick ? 1300 : 60000) / inner + 1, 131, inner},
+                                    true);
+    m.check({2}, op::sum{}, short_print{});
+  }
+}
+
 TEST_CASE("per-channel statistics in NCHW and NHWC", "[axes]") {
   rng random(21);
   strided_array<__nv_bfloat16>(random, {6, 5, 28, 28}, true).check({0, 2, 3}, op::moments{});

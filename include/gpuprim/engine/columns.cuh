@@ -3,6 +3,7 @@
 
 #include <gpuprim/collective/columns.cuh>
 #include <gpuprim/collective/grid.cuh>
+#include <gpuprim/engine/column_reader.cuh>
 #include <gpuprim/engine/column_runs.cuh>
 #include <gpuprim/engine/columns_plan.cuh>
 
@@ -25,11 +26,6 @@ struct tile_limits {
   // Two half blocks fill a multiprocessor. Smaller ones have states that need the registers more.
   static constexpr int blocks = 2 * threads == most_threads ? 2 : 1;
 };
-
-// Each row takes at least one register.
-template <class T, int Width, class R>
-inline constexpr int rows_per_batch =
-    power_of_two_below(lesser(64 / (Width * size_of<T>), sizeof(identity_t<R>) <= 8 ? 32 : 16));
 
 template <class R, class T>
 int column_width(const T* data, const axes_layout& layout) {
@@ -57,128 +53,28 @@ struct side_by_side {
   }
 };
 
-// With narrow loads, a warp reads only a short piece of each row, so L2 fetches more around it.
-template <int Width, class T>
-GPUPRIM_DEVICE batch<T, Width> load_columns(const T* first) {
-  constexpr int bytes = Width * size_of<T>;
-  constexpr bool is_word = bytes == lowest_bit(bytes) && (Width > 1 || alignof(T) == bytes);
-  if constexpr (is_word && bytes == 16) {
-    return pack<T, Width>::template load<reuse::none>(first);
-  } else if constexpr (is_word && bytes < 16) {
-    return from_bytes_of<batch<T, Width>>(load_bytes<bytes>(first));
-  } else {
-    return batch_of<T, Width>([&](int c) { return first[c]; });
-  }
-}
+// A thread's row and pack in a tile.
+struct tile_seat {
+  team down;
+  bool active;
+  place column;
 
-// Row r has the index index + r * step.
-template <int Rows, class R, class T, int Width>
-GPUPRIM_DEVICE void absorb_loaded(const R& reducer, batch<identity_t<R>, Width>& states,
-                                  const batch<T, Width>* rows, std::int64_t index,
-                                  std::int64_t step) {
-  GPUPRIM_UNROLL
-  for (int c = 0; c < Width; ++c) {
-    absorb_many(reducer, states[c], batch_of<T, Rows>([&](int r) { return rows[r][c]; }),
-                [&](int r) { return index + r * step; });
-  }
-}
-
-// Absorbs every `turns`-th of `count` rows, from `row` on, which has `index`.
-template <class T, int Width, class R>
-GPUPRIM_DEVICE void absorb_rows(const R& reducer, batch<identity_t<R>, Width>& states, const T* row,
-                                const dimension& rows, std::int64_t index, std::int64_t count,
-                                int turns, kernel_wait wait) {
-  constexpr int at_once = rows_per_batch<T, Width, R>;
-  const std::int64_t stride = turns * rows.stride;
-  const std::int64_t step = turns * rows.step;
-  wait();
-  GPUPRIM_NO_UNROLL
-  for (; count > (at_once - 1) * turns; count -= at_once * turns) {
-    const auto loaded = batch_of<batch<T, Width>, at_once>([&](int r) {
-      if (r > 0) step_pointer(row, stride);
-      return load_columns<Width>(row);
-    });
-    start_loads_now();
-    absorb_loaded<at_once>(reducer, states, &loaded[0], index, step);
-    step_pointer(row, stride);
-    index += at_once * step;
-  }
-
-  constexpr int few = lesser(at_once, 16 / Width);
-  constexpr int group = lesser(few, 4);
-  GPUPRIM_NO_UNROLL
-  for (auto left = static_cast<int>(count); left > 0;) {
-    batch<batch<T, Width>, few> loaded;
-    GPUPRIM_UNROLL
-    for (int r = 0; r < few; ++r) {
-      if (r * turns < left) loaded[r] = load_columns<Width>(row);
-      step_pointer(row, stride);
-    }
-    start_loads_now();
-    // The loop shifts the rows along, because indexing them would move them out of registers.
-    GPUPRIM_NO_UNROLL
-    for (int done = 0; done < few && left > 0; done += group) {
-      if ((group - 1) * turns < left) {
-        absorb_loaded<group>(reducer, states, &loaded[0], index, step);
-      } else {
-        GPUPRIM_UNROLL
-        for (int r = 0; r < group - 1; ++r) {
-          if (r * turns >= left) break;
-          absorb_loaded<1>(reducer, states, &loaded[r], index + r * step, step);
-        }
-      }
-      GPUPRIM_UNROLL
-      for (int r = 0; r + group < few; ++r) loaded[r] = loaded[r + group];
-      left -= group * turns;
-      index += group * step;
-    }
-  }
-}
-
-// A thread takes every turns.size-th row of a range. Taking turns keeps a narrow matrix's loads
-// coalesced and the memory's pages open, but an order that matters forbids it.
-struct row_share {
-  std::int64_t begin = 0;
-  team turns{0, 1};
-
-  GPUPRIM_DEVICE row_share(const columns_plan& plan, bool commutative, int block, team down) {
-    const team all{block * down.size + down.rank, plan.tile_blocks * down.size};
-    if (!commutative) {
-      begin = all.rank * plan.share;
-    } else if (plan.share == plan.rows) {
-      turns = all;
-    } else {
-      begin = block * plan.share;
-      turns = down;
-    }
+  GPUPRIM_DEVICE tile_seat(const columns_plan& plan, int tile, int thread)
+      : down{thread / plan.across, plan.down} {
+    const std::int64_t pack = std::int64_t{tile - down.rank} * plan.across + thread;
+    active = pack < plan.packs && down.rank < down.size;
+    column = plan.layout.kept.locate(active ? pack : 0);
   }
 };
 
-// This thread's rows of the pack at `column`, whose first row has `index`.
-template <class T, int Width, class R>
-GPUPRIM_DEVICE void absorb_column(const R& reducer, batch<identity_t<R>, Width>& states,
-                                  const T* column, std::int64_t index, const columns_plan& plan,
-                                  row_share mine, kernel_wait wait) {
-  const dimension& rows = plan.layout.reduced.loop[0];
-  const auto absorb_run = [&](place run, std::int64_t from, std::int64_t to) {
-    const std::int64_t first = from + mine.turns.rank;
-    if (first >= to) return;
-    absorb_rows<T, Width>(reducer, states, column + run.offset + first * rows.stride, rows,
-                          index + run.position + first * rows.step, to - first, mine.turns.size,
-                          wait);
-  };
-  plan.layout.reduced.for_each_run(mine.begin, lesser(mine.begin + plan.share, plan.rows),
-                                   absorb_run);
-}
-
-// The first batch of this thread's rows.
-template <class T, int Width, class R>
-GPUPRIM_DEVICE void prefetch_column(const T* column, const dimension& rows, row_share mine) {
-  GPUPRIM_NO_UNROLL
-  for (int r = 0; r < rows_per_batch<T, Width, R>; ++r) {
-    const std::int64_t row = mine.begin + mine.turns.rank + r * mine.turns.size;
-    if (row < rows.extent) prefetch_sector(column + row * rows.stride);
-  }
+// The thread in whose seat this one reads, if the tile is in pieces.
+GPUPRIM_DEVICE int stands_in_for(const columns_plan& plan) {
+  auto rank = static_cast<std::uint32_t>(linear_block().rank);
+  use_only_from_here(rank);  // to keep the answer while reading would spill registers
+  const auto thread = static_cast<int>(rank);
+  if (thread >= plan.across * plan.down) return thread;
+  const int row = thread / plan.piece;
+  return row % plan.down * plan.across + row / plan.down * plan.piece + thread % plan.piece;
 }
 
 }  // namespace detail
@@ -195,28 +91,37 @@ __global__ void GPUPRIM_LAUNCH_BOUNDS((detail::tile_limits<R, Width>::launched),
   using namespace detail;
   const side_by_side<R, Width> columns{reducer};
   const team block = linear_block();
-  const team down{block.rank / plan.across, plan.down};
-  const int across = block.rank - down.rank * plan.across;
   // Blocks that start together read neighbouring tiles of the same rows.
   const auto tiles = static_cast<int>(plan.tiles);
   const team blocks{linear_grid().rank / tiles, plan.tile_blocks};
   const int tile = linear_grid().rank - blocks.rank * tiles;
-  const std::int64_t mine = std::int64_t{tile} * plan.across + across;
-  const bool active = mine < plan.packs && down.rank < down.size;
-  const place column = plan.layout.kept.locate(active ? mine : 0);
-  const row_share rows(plan, is_commutative<R>, blocks.rank, down);
+  // Larger states are bound by arithmetic, not by loads.
+  const bool reads_pieces = sizeof(identity_t<R>) <= 8 && plan.piece != 0;
+  const int thread = reads_pieces ? stands_in_for(plan) : block.rank;
+  tile_seat seat(plan, tile, thread);
+  const row_share rows(plan, is_commutative<R>, blocks.rank, seat.down);
+  const T* column = data + seat.column.offset;
 
-  if (is_commutative<R> && active && linear_grid().rank < plan.prefetching_blocks) {
-    prefetch_column<T, Width, R>(data + column.offset, plan.layout.reduced.loop[0], rows);
+  if (is_commutative<R> && seat.active && linear_grid().rank < plan.prefetching_blocks) {
+    prefetch_column<T, Width, R>(column, plan.layout.reduced.loop[0], rows);
   }
   const kernel_wait wait{plan.starts_next_early};
 
   auto states = columns.identity();
-  if (active) {
-    const std::int64_t index = Width == 1 ? across % plan.run * plan.run_step : 0;
-    absorb_column<T, Width>(reducer, states, data + column.offset, index, plan, rows, wait);
+  if (seat.active) {
+    const std::int64_t index = Width == 1 ? thread % plan.run * plan.run_step : 0;
+    absorb_column<T, Width>(reducer, states, column, index, plan, rows, wait);
   }
   wait();
+  if (reads_pieces) {
+    auto& cell = shared<column_cells<decltype(states)>>().cell;
+    if (seat.active) cell[stands_in_for(plan)] = states;
+    sync_block();
+    seat = {plan, tile, block.rank};
+    states = seat.active ? cell[block.rank] : columns.identity();
+  }
+  const team down = seat.down;
+  const int across = block.rank - down.rank * plan.across;
   states = merge_columns(columns, states, down, plan.across);
 
   if (blocks.size > 1) {
@@ -235,10 +140,12 @@ __global__ void GPUPRIM_LAUNCH_BOUNDS((detail::tile_limits<R, Width>::launched),
 
   if (is_commutative<R> && plan.run > 1) {
     put_runs(reducer, states, out, plan, tile);
-  } else if (active && down.rank == 0) {
+  } else if (seat.active && down.rank == 0) {
     const std::int64_t step = plan.layout.kept.loop[0].step / Width;
     GPUPRIM_UNROLL
-    for (int c = 0; c < Width; ++c) out.put(column.position + c * step, reducer.finish(states[c]));
+    for (int c = 0; c < Width; ++c) {
+      out.put(seat.column.position + c * step, reducer.finish(states[c]));
+    }
   }
 }
 

@@ -16,6 +16,7 @@ struct columns_plan {
   int run_lanes;          // that merge them
   int across;             // threads of a block side by side; they make a tile
   int down;               // threads of a block on one pack
+  int piece;              // if not 0, neighbouring threads read so many packs, then the next row
   int threads;
   std::int64_t tiles;
   int tile_blocks;     // blocks that share the rows of one tile
@@ -97,6 +98,15 @@ inline tile_shape choose_tile(const columns_plan& plan, int pack_bytes, int grai
           resident};
 }
 
+// If a tile's rows are in tiny pieces that lie apart, a warp had better read down one piece than
+// touch a cache line for each. Handing the states back costs more than that saves in a small input.
+inline int piece_for(const columns_plan& plan, int pack_bytes, device_shape device) {
+  const std::int64_t piece = plan.layout.kept.loop[0].extent;
+  const bool has_pieces = plan.across > piece && plan.across % piece == 0 && plan.down > 1;
+  const bool is_large = plan.packs * plan.down >= 2 * device.multiprocessors * most_threads;
+  return has_pieces && is_large && piece * pack_bytes <= 16 ? static_cast<int>(piece) : 0;
+}
+
 // A thread reads `width` columns at once, and work.batch rows of them. Each `run` of columns makes
 // one result.
 inline columns_plan plan_columns(const axes_layout& layout, const dimension& run, int width,
@@ -128,6 +138,7 @@ inline columns_plan plan_columns(const axes_layout& layout, const dimension& run
   } else if (plan.across * plan.down < block_threads / 2) {  // too few rows to go round
     plan.across = whole_runs(lesser(tile.threads, block_threads) / plan.down);
   }
+  plan.piece = piece_for(plan, pack_bytes, device);
   plan.threads = round_up(plan.across * plan.down, warp_size);
 
   plan.run_lanes = power_of_two_below(
