@@ -42,7 +42,9 @@ GPUPRIM_DEVICE State block_merge(const R& reducer, State state, team block) {
     sync_block();
     if (block.rank < warp_size) {
       state = lane < count ? of_warp[lane] : reducer.identity();
-      state = merge_teams(reducer, state, {lane, compiles<merge_warp_t, R> ? warp_size : count});
+      // A few levels of plain arithmetic are quicker than a whole warp's merge.
+      constexpr bool takes_whole_warp = compiles<merge_warp_t, R> && !is_symmetric<R>;
+      state = merge_teams(reducer, state, {lane, takes_whole_warp ? warp_size : count});
     }
   }
   return state;

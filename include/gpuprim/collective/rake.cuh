@@ -21,26 +21,19 @@ struct rake_memory {
   batch<State, 2> halves;
 };
 
-// Each half of the warp merges its states. Three shuffles at a time take little longer than one.
-template <class R, class State>
-GPUPRIM_DEVICE State merge_halves(const R& reducer, State state) {
-  GPUPRIM_UNROLL
-  for (int bits = 1; bits < warp_size / 2; bits *= 4) {
-    state =
-        merge_all<4>(reducer, [&](int k) { return k == 0 ? state : shuffle_xor(state, k * bits); });
-  }
-  return state;
-}
-
-// Every lane gets the merged state.
-template <class R, class State>
-GPUPRIM_DEVICE State merge_only_warp(const R& reducer, State state) {
+// The warp merges its states, or each half of it does unless the hardware is quicker. Three
+// shuffles at a time take little longer than one.
+template <bool Whole, class R, class State>
+GPUPRIM_DEVICE State merge_raked(const R& reducer, State state) {
   if constexpr (merges_in_hardware<R>) {
     return reducer.merge_warp(state);
   } else {
-    state = merge_halves(reducer, state);
-    state = reducer.merge(state, shuffle_xor(state, warp_size / 2));
-    return is_symmetric<R> ? state : shuffle(all_lanes, state, 0);
+    GPUPRIM_UNROLL
+    for (int bits = 1; bits < warp_size / 2; bits *= 4) {
+      state = merge_all<4>(reducer,
+                           [&](int k) { return k == 0 ? state : shuffle_xor(state, k * bits); });
+    }
+    return Whole ? reducer.merge(state, shuffle_xor(state, warp_size / 2)) : state;
   }
 }
 
@@ -57,13 +50,8 @@ GPUPRIM_DEVICE void rake_words(const R& reducer, rake_memory<State>& memory, tea
     }
     return merge_all<per_load>(reducer, [&](int k) { return states[k]; });
   });
-  if constexpr (merges_in_hardware<R>) {
-    state = reducer.merge_warp(state);
-    if (Warps == 1 && block.rank > 0) state = reducer.identity();
-  } else {
-    state = merge_halves(reducer, state);
-    if (Warps == 2) state = reducer.merge(state, shuffle_xor(state, warp_size / 2));
-  }
+  state = merge_raked<Warps == 2>(reducer, state);
+  if (merges_in_hardware<R> && Warps == 1 && block.rank > 0) state = reducer.identity();
   const auto rank = static_cast<unsigned>(block.rank);
   if (rank % (Warps * 16) == 0) memory.halves[static_cast<int>(rank / (Warps * 16))] = state;
 }
@@ -103,7 +91,8 @@ GPUPRIM_DEVICE finish_t<R> block_rake(const R& reducer, const State& state, team
     } else if (is_regular) {
       rake_words<2, most_threads>(reducer, memory, block);
     } else if (block.size == warp_size) {
-      return reducer.finish(merge_only_warp(reducer, state));
+      const State merged = merge_raked<true>(reducer, state);
+      return reducer.finish(is_symmetric<R> ? merged : shuffle(all_lanes, merged, 0));
     } else {
       rake_singly(reducer, memory, state, block);
     }
