@@ -5,10 +5,16 @@
 
 namespace gpu::detail {
 
-// Each row takes at least one register.
+// Each row takes at least one register. With more than these, loaded rows would spill.
+template <class T, int Width, int State>
+GPUPRIM_HOST_DEVICE constexpr int most_rows_at_once() {
+  if (State > 32 || (sizeof(T) == 1 && Width > 1 && State > 8)) return 8;
+  return State > 8 || sizeof(T) == 1 ? 16 : 32;
+}
+
 template <class T, int Width, class R>
-inline constexpr int rows_per_batch =
-    power_of_two_below(lesser(64 / (Width * size_of<T>), sizeof(identity_t<R>) <= 8 ? 32 : 16));
+inline constexpr int rows_per_batch = power_of_two_below(
+    lesser(64 / (Width * size_of<T>), most_rows_at_once<T, Width, size_of<identity_t<R>>>()));
 
 // With narrow loads, a warp reads only a short piece of each row, so L2 fetches more around it.
 template <int Width, class T>
