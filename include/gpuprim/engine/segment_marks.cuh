@@ -56,16 +56,11 @@ class segment_marks {
     if (lane_ == 0) bounds_[0] = static_cast<std::int16_t>(place.skipped);
 
     found so_far{0, 0};
-    bool more = true;
-    GPUPRIM_UNROLL
-    for (int w = 0; w < windows_ahead; ++w)
-      more = more && mark_window(first[w], next, place, so_far);
-    while (more && so_far.count < most_segments) {
+    for (bool more = mark_windows(first, next, place, so_far);
+         more && so_far.count < most_segments;) {
       const auto ends = ends_of<windows_at_once>(next + so_far.count);
       start_loads_now();
-      GPUPRIM_UNROLL
-      for (int w = 0; w < windows_at_once; ++w)
-        more = more && mark_window(ends[w], next, place, so_far);
+      more = mark_windows(ends, next, place, so_far);
     }
     return so_far;
   }
@@ -91,7 +86,15 @@ class segment_marks {
         [&](int w) { return work_.offset(first + w * warp_size + lane_ + 1); });
   }
 
-  // Returns whether the window leaves some of the tile.
+  // These two return whether their segments leave some of the tile.
+  template <int Windows>
+  GPUPRIM_DEVICE bool mark_windows(const batch<Offset, Windows>& ends, int next, tile_place place,
+                                   found& so_far) const {
+    bool more = true;
+    GPUPRIM_UNROLL
+    for (int w = 0; w < Windows; ++w) more = more && mark_window(ends[w], next, place, so_far);
+    return more;
+  }
   GPUPRIM_DEVICE bool mark_window(Offset offset, int next, tile_place place, found& so_far) const {
     const int end = clamped(work_.place_of(offset) - place.at, place.skipped, place.left);
     const bool ends_here = end <= tile && next + so_far.count + lane_ <= work_.last;

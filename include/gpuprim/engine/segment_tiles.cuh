@@ -12,18 +12,6 @@
 
 namespace gpu::detail {
 
-// The average length below which tiles beat teams. They absorb one element at a time, which costs
-// more the narrower the elements and the larger the state.
-template <class Input, class R>
-constexpr int tiles_below() {
-  const int element_bytes = reader<Input>::element_bytes;
-  const int state_bytes = size_of<identity_t<R>>;
-  if (state_bytes > 16 || element_bytes > 32) return 0;
-  if (state_bytes > 8 && element_bytes < 8) return 10;
-  if (element_bytes < 4) return element_bytes == 1 ? 24 : 32;
-  return state_bytes > 8 ? 64 : 200;
-}
-
 template <class Input, class Offset, class R>
 class segment_tiles {
   using read = reader<Input>;

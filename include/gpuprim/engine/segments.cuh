@@ -161,15 +161,16 @@ void reduce_segments(const runtime::call& call, Input in, const Offset* offsets,
                  "in has %lld elements; reduce at most 2^41 in one call",
                  static_cast<long long>(in.size));
   }
+  [[maybe_unused]] const detail::segments_shape shape{in.size, out.size};
+  constexpr detail::work_traits work = detail::traits_of<Input, R>();
   if constexpr (detail::is_commutative<R>) {
-    const detail::segments_shape shape{in.size, out.size};
-    if (detail::suits_blocks(shape, detail::traits_of<Input, R>(), call.multiprocessors())) {
+    if (detail::suits_blocks(shape, work, call.multiprocessors())) {
       using blocks = detail::segment_blocks<Input, Offset, R>;
       return launch_segments<blocks>(call, in, offsets, reducer, out);
     }
   }
-  if constexpr (constexpr int limit = detail::tiles_below<Input, R>(); limit > 0) {
-    if (in.size < limit * out.size) {
+  if constexpr (detail::fits_tiles(work)) {
+    if (detail::suits_tiles(shape, work)) {
       using tiles = detail::segment_tiles<Input, Offset, R>;
       return launch_segments<tiles>(call, in, offsets, reducer, out);
     }

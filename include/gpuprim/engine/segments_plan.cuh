@@ -94,6 +94,21 @@ inline segments_plan plan_by_warps(segments_shape shape, work_traits work, devic
   return plan;
 }
 
+constexpr bool fits_tiles(work_traits work) {
+  return work.state_bytes <= 16 && work.element_bytes <= 32;
+}
+
+// Whether tiles beat teams. They absorb one element at a time, which costs more the narrower the
+// elements and the larger the state.
+inline bool suits_tiles(segments_shape shape, work_traits work) {
+  const std::int64_t length = shape.average();
+  if (work.state_bytes > 8) return length < (work.element_bytes < 8 ? 10 : 64);
+  if (work.element_bytes < 4) return length < (work.element_bytes == 1 ? 24 : 32);
+  if (work.element_bytes > 4 || is_small(shape.elements, work)) return length < 200;
+  // A warp needs several tiles to gain from loading ahead.
+  return length < (shape.elements <= 1 << 22 ? 100 : shape.elements <= 1 << 24 ? 200 : 400);
+}
+
 // Whether the segments are worth a block each. If they are few, they may be short.
 inline bool suits_blocks(segments_shape shape, work_traits work, int multiprocessors) {
   const std::int64_t batches = shape.average() / work.batch;
