@@ -104,9 +104,9 @@ inline bool suits_tiles(segments_shape shape, work_traits work) {
   const std::int64_t length = shape.average();
   if (work.state_bytes > 8) return length < (work.element_bytes < 8 ? 10 : 64);
   if (work.element_bytes < 4) return length < (work.element_bytes == 1 ? 24 : 32);
-  if (work.element_bytes > 4 || is_small(shape.elements, work)) return length < 200;
-  // A warp needs several tiles to gain from loading ahead.
-  return length < (shape.elements <= 1 << 22 ? 100 : shape.elements <= 1 << 24 ? 200 : 400);
+  // In a middling input, a warp has too few tiles to gain from loading ahead.
+  const bool is_middling = !is_small(shape.elements, work) && shape.elements <= 1 << 22;
+  return length < (work.element_bytes == 4 && is_middling ? 100 : 200);
 }
 
 // Whether the segments are worth a block each. If they are few, they may be short.
