@@ -47,11 +47,10 @@ void add_addition(std::size_t size, offsets skip, double target, double share) {
       };
       return right_at(0) && right_at(size / 3) && right_at(size - 1);
     };
-    add_cccl_peers(
-        work, "CUB", algorithm::add, type_facts<T>::in_cub, target,
-        [=](const cccl_run& run, window at) {
-          run({a(at).data(), out(at).data(), static_cast<std::int64_t>(size), b(at).data()});
-        });
+    add_cccl_peers(work, "CUB", algorithm::add, type_facts<T>::in_cub, target,
+                   [=](const cccl_run& run, window at) {
+                     run({a(at).data(), out(at).data(), signed_size(size), b(at).data()});
+                   });
     return work;
   });
 }

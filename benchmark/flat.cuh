@@ -51,8 +51,8 @@ row flat_row(Op which, flat_input input, timing clock = timing::stream, double s
     gpu::reduce_into(input.in<T, Spans>(at), at.out<result>(), which, on);
   };
   work.is_right = [=](window at) {
-    return is_reduction_of(input.in<T, Spans>(at), {0, static_cast<std::int64_t>(input.size)},
-                           which, fetch(at.out<result>()), slack);
+    return is_reduction_of(input.in<T, Spans>(at), {0, signed_size(input.size)}, which,
+                           fetch(at.out<result>()), slack);
   };
   return work;
 }
@@ -60,10 +60,10 @@ row flat_row(Op which, flat_input input, timing clock = timing::stream, double s
 template <class T>
 void add_flat_peers(row& to, const std::string& name, algorithm which, flat_input input,
                     double target) {
-  add_cccl_peers(
-      to, name, which, type_facts<T>::in_cub, target, [=](const cccl_run& run, window at) {
-        run({at.in<T>() + input.offset, at.out_bytes, static_cast<std::int64_t>(input.size)});
-      });
+  add_cccl_peers(to, name, which, type_facts<T>::in_cub, target,
+                 [=](const cccl_run& run, window at) {
+                   run({at.in<T>() + input.offset, at.out_bytes, signed_size(input.size)});
+                 });
 }
 
 // One operator on one type: at 256 MiB or more against the limit, and at a small size against CUB.

@@ -33,7 +33,7 @@ void add_host_row(const std::string& name, std::size_t size, double target) {
                    [=](const cccl_run& run, window at) {
                      cudaMemcpyAsync(at.out_bytes + 256, host->values.data(), size * sizeof(float),
                                      cudaMemcpyHostToDevice, stream());
-                     run({at.out_bytes + 256, at.out_bytes, static_cast<std::int64_t>(size)});
+                     run({at.out_bytes + 256, at.out_bytes, signed_size(size)});
                      fetch(at.out<float>());
                    });
     return work;

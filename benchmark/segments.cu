@@ -59,12 +59,12 @@ auto power_law(double exponent, draws& draw) {
 }  // namespace
 
 void add_segment_rows(draws& draw) {
-  const auto add_even = [](std::size_t length, std::size_t size, double share) {
-    add_segments("even " + size_name(length), size, share, [=] { return length; });
+  const auto add_even = [](std::size_t length) {
+    add_segments("even " + size_name(length), total, 0.75, [=] { return length; });
   };
-  for (const std::size_t length : {4U, 32U, 256U, 4096U, 1U << 22U}) add_even(length, total, 0.75);
+  for (const std::size_t length : {4U, 32U, 256U, 4096U, 1U << 22U}) add_even(length);
   for (const double low : {1.0, 8.0, 64.0, 512.0, 4096.0, 32768.0}) {
-    add_even(draw.between(low, 8 * low), total, 0.75);
+    add_even(draw.between(low, 8 * low));
   }
   const std::size_t usual = draw.between(8, 512);
   const std::string of_usual = " of even " + std::to_string(usual);

@@ -17,7 +17,7 @@ void add_enqueued(flat_input input, timing clock, double target, double atomic_t
 
 void add_blocking(flat_input input) {
   add_row("sum/" + input.name() + "/blocking", [=] {
-    const auto size = static_cast<std::int64_t>(input.size);
+    const auto size = signed_size(input.size);
     const auto result = std::make_shared<gpu::pinned_buffer<float>>(1);
     row work = flat_row<float>(op::sum{}, input, timing::blocking);
     work.ours = [=](window at) { (*result)[0] = gpu::reduce(input.in<float, 1>(at), stream()); };
