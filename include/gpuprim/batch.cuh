@@ -12,7 +12,7 @@
 
 #include <algorithm>
 
-namespace gpu {
+namespace gpuprim {
 inline namespace GPUPRIM_PER_BUILD {
 namespace engine {
 
@@ -56,8 +56,8 @@ void reduce_batch(const List& spans, Out&& out, const Op& op, stream_ref stream 
                   workspace_ref workspace = {}) {
   GPUPRIM_NVTX_RANGE("gpu::reduce_batch");
   using element = detail::listed_element_t<List>;
-  auto inputs = detail::describe_inputs<T>(spans);
-  auto output = detail::describe_output<result_t<element, Op>>(out);
+  auto inputs = detail::describe_inputs<T>(spans, "gpu::reduce_batch", "spans");
+  auto output = detail::describe_output<result_t<element, Op>>(out, "gpu::reduce_batch");
   const runtime::call call("gpu::reduce_batch", stream, workspace);
   call.require_size(output.size, detail::length_of(inputs), "out", "one for each span");
   call.admit(output, "out");
@@ -71,7 +71,7 @@ void reduce_batch(const List& spans, Out&& out, const Op& op, stream_ref stream 
 template <class T = void, class List = std::initializer_list<span<const T>>, class Out>
 void reduce_batch(const List& spans, Out&& out, stream_ref stream = {},
                   workspace_ref workspace = {}) {
-  gpu::reduce_batch<T>(spans, out, op::sum{}, stream, workspace);
+  gpuprim::reduce_batch<T>(spans, out, op::sum{}, stream, workspace);
 }
 
 // outs[k][i] = f(ins[k][i]). outs[k] may be exactly ins[k], and may overlap nothing else.
@@ -81,7 +81,7 @@ void transform_batch(const Ins& ins, Outs&& outs, const F& f, stream_ref stream 
   using out_type = detail::member_t<Outs>;
   if constexpr (detail::can_transform<detail::listed_element_t<Ins>, out_type, F>()) {
     GPUPRIM_NVTX_RANGE("gpu::transform_batch");
-    const auto inputs = detail::describe_inputs<T>(ins);
+    const auto inputs = detail::describe_inputs<T>(ins, "gpu::transform_batch", "ins");
     const runtime::call call("gpu::transform_batch", stream);
     call.require_size(static_cast<std::int64_t>(std::size(outs)), detail::length_of(inputs), "outs",
                       "one for each member of ins");
@@ -90,6 +90,7 @@ void transform_batch(const Ins& ins, Outs&& outs, const F& f, stream_ref stream 
     jobs.reserve(inputs.size());
     for (out_type& out : outs) {
       const std::size_t k = jobs.size();
+      detail::require_contiguous(out, call.name(), {"outs", k});
       jobs.push_back({inputs[k], detail::as_output(out)});
       engine::admit_transform(call, jobs[k].in, {"ins", k}, jobs[k].out, {"outs", k});
     }
@@ -99,6 +100,6 @@ void transform_batch(const Ins& ins, Outs&& outs, const F& f, stream_ref stream 
 }
 
 }  // namespace GPUPRIM_PER_BUILD
-}  // namespace gpu
+}  // namespace gpuprim
 
 #include <gpuprim/platform/restore_macros.cuh>

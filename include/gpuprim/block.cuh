@@ -8,7 +8,7 @@
 #include <gpuprim/collective/shared_tree.cuh>
 #include <gpuprim/warp.cuh>
 
-namespace gpu {
+namespace gpuprim {
 
 enum class block_algorithm {
   shared_memory,  // a tree in shared memory, with a barrier at each level
@@ -40,10 +40,10 @@ GPUPRIM_DEVICE result_t<T, Op> block_reduce(const accumulator<T, Op>& mine) {
 // One value per thread. Its index is the thread's linear id in the block.
 template <block_algorithm Algorithm = block_algorithm::shuffle, class T, class Op = op::sum,
           detail::if_value<T> = 0>
-GPUPRIM_DEVICE result_t<T, Op> block_reduce(const T& value, const Op& op = {}) {
+GPUPRIM_DEVICE result_t<T, Op> block_reduce(T value, const Op& op = {}) {
   return block_reduce<Algorithm>(detail::one_per_thread(value, op));
 }
 
-}  // namespace gpu
+}  // namespace gpuprim
 
 #include <gpuprim/platform/restore_macros.cuh>

@@ -5,26 +5,41 @@
 
 #include <gpuprim/engine/transform.cuh>
 
-namespace gpu {
+namespace gpuprim {
 namespace detail {
 
 // Integers wrap, and short floats are added as floats.
+template <class A, class B>
 struct add_elements {
-  static constexpr bool coherent_loads = true;
+  // Anything else brings its own operator+.
+  static constexpr bool coherent_loads = is_number<A> && is_number<B>;
 
-  template <class A, class B,
-            class Sum = decltype(promoted(std::declval<A>()) + promoted(std::declval<B>()))>
+  template <class Left = A,
+            class Sum = decltype(promoted(std::declval<Left>()) + promoted(std::declval<B>()))>
   GPUPRIM_DEVICE Sum operator()(const A& a, const B& b) const {
     if constexpr (is_integer<Sum>) {
       using wrapping = std::make_unsigned_t<Sum>;
       return static_cast<Sum>(static_cast<wrapping>(a) + static_cast<wrapping>(b));
     } else if constexpr (is_float<Sum>) {
-      return convert<Sum>(a) + convert<Sum>(b);
+      return plus{}(convert<Sum>(a), convert<Sum>(b));
+    } else if constexpr (is_complex<A> && std::is_same_v<A, B>) {
+      return Sum(plus{}(a.real(), b.real()), plus{}(a.imag(), b.imag()));
     } else {
       return a + b;
     }
   }
 };
+
+// PyTorch builds turn off the pairs' operator+.
+template <class Pair>
+struct add_pairs {
+  static constexpr bool coherent_loads = true;
+  GPUPRIM_DEVICE Pair operator()(const Pair& a, const Pair& b) const { return __hadd2(a, b); }
+};
+
+template <class A, class B>
+using adder_t =
+    std::conditional_t<is_float_pair<A> && std::is_same_v<A, B>, add_pairs<A>, add_elements<A, B>>;
 
 template <class Out>
 using writable_t = std::enable_if_t<!std::is_const_v<item_t<Out>>>;
@@ -60,6 +75,7 @@ void checked_transform(const char* name, Input in, const char* in_name, Out& out
                        stream_ref stream) {
   if constexpr (detail::can_transform<typename Input::value_type, Out, F>()) {
     GPUPRIM_NVTX_RANGE(name);
+    detail::require_contiguous(out, name, "out");
     auto output = detail::as_output(out);
     const runtime::call call(name, stream);
     admit_transform(call, in, in_name, output, "out");
@@ -72,18 +88,19 @@ void checked_transform(const char* name, Input in, const char* in_name, Out& out
 // out[i] = f(in[i]), converted to the type of out. For a zip, f gets one argument per span.
 template <class T = void, class In = span<const T>, class Out = span<T>, class F>
 void transform(const In& in, Out&& out, const F& f, stream_ref stream = {}) {
-  engine::checked_transform("gpu::transform", detail::describe_input<T>(in), "in", out, f, stream);
+  engine::checked_transform("gpu::transform", detail::describe_input<T>(in, "gpu::transform", "in"),
+                            "in", out, f, stream);
 }
 
 // out[i] = a[i] + b[i], converted to the type of out.
 template <class T = void, class A = span<const T>, class B = span<const T>, class Out = span<T>>
 void add(const A& a, const B& b, Out&& out, stream_ref stream = {}) {
-  engine::checked_transform("gpu::add",
-                            detail::describe_input<T>(detail::zip_for("gpu::add", a, b)), "a or b",
-                            out, detail::add_elements{}, stream);
+  const auto both = detail::describe_unchecked_input<T>(detail::zip_for("gpu::add", a, b));
+  engine::checked_transform("gpu::add", both, "a or b", out,
+                            detail::adder_t<detail::element_t<A>, detail::element_t<B>>{}, stream);
 }
 
 }  // namespace GPUPRIM_PER_BUILD
-}  // namespace gpu
+}  // namespace gpuprim
 
 #include <gpuprim/platform/restore_macros.cuh>

@@ -8,7 +8,7 @@
 #include <gpuprim/core/output.cuh>
 #include <gpuprim/runtime/call.cuh>
 
-namespace gpu {
+namespace gpuprim {
 
 // The size of a workspace for grid_reduce in a grid of so many blocks.
 template <class T, class Op = op::sum>
@@ -51,18 +51,17 @@ GPUPRIM_DEVICE void grid_reduce(const accumulator<T, Op>& mine, const Out& out,
 
 // One value per thread. Its index is the thread's linear id in the grid.
 template <class T, class Out, class Op>
-GPUPRIM_DEVICE void grid_reduce(const T& value, const Out& out, const Op& op,
-                                workspace_ref workspace) {
+GPUPRIM_DEVICE void grid_reduce(T value, const Out& out, const Op& op, workspace_ref workspace) {
   accumulator<T, Op> mine(op);
   mine.add(value);
   grid_reduce(mine, out, workspace);
 }
 
 template <class T, class Out, detail::if_value<T> = 0>
-GPUPRIM_DEVICE void grid_reduce(const T& value, const Out& out, workspace_ref workspace) {
+GPUPRIM_DEVICE void grid_reduce(T value, const Out& out, workspace_ref workspace) {
   grid_reduce(value, out, op::sum{}, workspace);
 }
 
-}  // namespace gpu
+}  // namespace gpuprim
 
 #include <gpuprim/platform/restore_macros.cuh>

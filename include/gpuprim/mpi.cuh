@@ -8,7 +8,7 @@
 
 #include <mpi.h>
 
-namespace gpu {
+namespace gpuprim {
 namespace detail {
 
 inline void throw_on_mpi_error(int status, const char* call) {
@@ -75,7 +75,8 @@ inline std::int64_t elements_on_earlier_ranks(std::int64_t mine, MPI_Comm ranks,
 inline namespace GPUPRIM_PER_BUILD {
 // Every rank gets the result of `op` over all the ranks' inputs, joined in rank order. All ranks
 // must call it with the same operator; an input may be empty. It waits for the result.
-template <class T = void, class In = span<const T>, class Op>
+template <class T = void, class In = span<const T>, class Op,
+          std::enable_if_t<!std::is_same_v<Op, MPI_Comm>, int> = 0>
 result_t<detail::element_t<In>, Op> all_reduce(const In& local, const Op& op, MPI_Comm ranks,
                                                stream_ref stream = {}) {
   constexpr const char* name = "gpu::all_reduce";
@@ -83,13 +84,14 @@ result_t<detail::element_t<In>, Op> all_reduce(const In& local, const Op& op, MP
   using element = detail::element_t<In>;
   using R = detail::bound_t<element, Op>;
   using state = state_t<element, Op>;
-  auto input = detail::describe_input<T>(local);
+  auto input = detail::describe_unchecked_input<T>(local);
   const R reducer = detail::bind_to<element>(op);
 
   const std::int64_t first =
       detail::uses_index<R> ? detail::elements_on_earlier_ranks(input.size, ranks, name) : 0;
   const auto reports = detail::gather_states<state>(ranks, name, [&] {
     const runtime::call call(name, stream);
+    detail::require_contiguous(local, name, "local");
     call.admit(input, "local");
     return engine::reduce_flat(call, input,
                                detail::piece_of<element, R>{{reducer}, first, nullptr});
@@ -106,10 +108,10 @@ result_t<detail::element_t<In>, Op> all_reduce(const In& local, const Op& op, MP
 
 template <class T = void, class In = span<const T>>
 auto all_reduce(const In& local, MPI_Comm ranks, stream_ref stream = {}) {
-  return gpu::all_reduce<T>(local, op::sum{}, ranks, stream);
+  return gpuprim::all_reduce<T>(local, op::sum{}, ranks, stream);
 }
 
 }  // namespace GPUPRIM_PER_BUILD
-}  // namespace gpu
+}  // namespace gpuprim
 
 #include <gpuprim/platform/restore_macros.cuh>

@@ -8,13 +8,13 @@
 #include <gpuprim/engine/pooled.cuh>
 #include <gpuprim/reduce.cuh>
 
-namespace gpu {
+namespace gpuprim {
 inline namespace GPUPRIM_PER_BUILD {
 // Splits one input among the pool's streams, and merges the pieces in order.
 template <class T = void, class In = span<const T>, class Op, detail::if_operator<Op> = 0>
 result_t<detail::element_t<In>, Op> reduce(const In& in, const Op& op, stream_pool& pool) {
   GPUPRIM_NVTX_RANGE("gpu::reduce");
-  auto input = detail::describe_input<T>(in);
+  auto input = detail::describe_input<T>(in, "gpu::reduce", "in");
   engine::pool_call call("gpu::reduce", pool);
   const bool staged = call.admit(input, "in");
   return call.reduce(input, staged, detail::bind_to<detail::element_t<In>>(op));
@@ -22,7 +22,7 @@ result_t<detail::element_t<In>, Op> reduce(const In& in, const Op& op, stream_po
 
 template <class T = void, class In = span<const T>>
 auto reduce(const In& in, stream_pool& pool) {
-  return gpu::reduce<T>(in, op::sum{}, pool);
+  return gpuprim::reduce<T>(in, op::sum{}, pool);
 }
 
 // Reduces the arrays of a host list side by side, each on its stream.
@@ -34,10 +34,11 @@ std::vector<result_t<detail::listed_element_t<List>, Op>> reduce_each(const List
   GPUPRIM_NVTX_RANGE("gpu::reduce_each");
   using result = result_t<detail::listed_element_t<List>, Op>;
   const auto reducer = detail::bind_to<detail::listed_element_t<List>>(op);
-  auto inputs = detail::describe_inputs<T>(spans);
+  auto inputs = detail::describe_inputs<T>(spans, "gpu::reduce_each", "spans");
   // Declared first, so that after a failure it outlives the kernels that write to it.
   const runtime::pinned_lease memory =
-      runtime::context::current("gpu::reduce_each").pinned.lease(inputs.size() * sizeof(result));
+      runtime::context::current("gpu::reduce_each")
+          .pinned.lease(inputs.size() * sizeof(result), "gpu::reduce_each");
   auto* results = reinterpret_cast<result*>(memory.words);
 
   engine::pool_call call("gpu::reduce_each", pool);
@@ -57,10 +58,10 @@ std::vector<result_t<detail::listed_element_t<List>, Op>> reduce_each(const List
 
 template <class T = void, class List = std::initializer_list<span<const T>>>
 auto reduce_each(const List& spans, stream_pool& pool) {
-  return gpu::reduce_each<T>(spans, op::sum{}, pool);
+  return gpuprim::reduce_each<T>(spans, op::sum{}, pool);
 }
 
 }  // namespace GPUPRIM_PER_BUILD
-}  // namespace gpu
+}  // namespace gpuprim
 
 #include <gpuprim/platform/restore_macros.cuh>

@@ -7,13 +7,24 @@
 
 #include <nccl.h>
 
-namespace gpu {
+#include <thread>
+
+namespace gpuprim {
 namespace detail {
 
 inline void throw_on_nccl_error(ncclResult_t status, const char* call) {
   if (status != ncclSuccess) {
     fail(cudaErrorUnknown, call, "NCCL failed: %s", ncclGetErrorString(status));
   }
+}
+
+// A non-blocking communicator enqueues its work from another thread, and takes no call meanwhile.
+inline void await_enqueued(ncclResult_t status, ncclComm_t ranks, const char* call) {
+  while (status == ncclInProgress) {
+    throw_on_nccl_error(ncclCommGetAsyncError(ranks, &status), call);
+    if (status == ncclInProgress) std::this_thread::yield();
+  }
+  throw_on_nccl_error(status, call);
 }
 
 struct constant {
@@ -44,8 +55,8 @@ namespace engine {
 // `all` has one T for each rank, and this rank has filled in its own.
 template <class T>
 void gather_in_place(const runtime::call& call, T* all, int rank, ncclComm_t ranks) {
-  detail::throw_on_nccl_error(
-      ncclAllGather(all + rank, all, sizeof(T), ncclChar, ranks, call.stream()), call.name());
+  detail::await_enqueued(ncclAllGather(all + rank, all, sizeof(T), ncclChar, ranks, call.stream()),
+                         ranks, call.name());
 }
 
 // Leaves in sizes[rank] the number of elements on earlier ranks.
@@ -53,9 +64,11 @@ inline void count_earlier_elements(const runtime::call& call, std::int64_t mine,
                                    std::int64_t* sizes, int rank, ncclComm_t ranks) {
   const detail::value_output<std::int64_t> own{sizes + rank, nullptr};
   const auto sum = detail::bind_to<std::int64_t>(op::sum{});
-  reduce_flat(call, gpu::generate(1, detail::constant{mine}), sum, own);
+  const detail::span_input<std::int64_t> earlier{sizes, rank};
+  load_flat(call, earlier, sum, own);
+  reduce_flat(call, gpuprim::generate(1, detail::constant{mine}), sum, own);
   gather_in_place(call, sizes, rank, ranks);
-  reduce_flat(call, detail::span_input<std::int64_t>{sizes, rank}, sum, own);
+  reduce_flat(call, earlier, sum, own);
 }
 
 }  // namespace engine
@@ -63,18 +76,20 @@ inline void count_earlier_elements(const runtime::call& call, std::int64_t mine,
 // Every rank's `out` gets the result of `op` over all the ranks' inputs, joined in rank order.
 // All ranks must call it with the same operator, each from its own thread or process and outside
 // ncclGroupStart; an input may be empty. It only enqueues work.
-template <class T = void, class In = span<const T>, class Out, class Op>
+template <class T = void, class In = span<const T>, class Out, class Op,
+          std::enable_if_t<!std::is_same_v<Op, ncclComm_t>, int> = 0>
 void all_reduce_into(const In& local, Out&& out, const Op& op, ncclComm_t ranks,
                      stream_ref stream = {}) {
   GPUPRIM_NVTX_RANGE("gpu::all_reduce_into");
   using element = detail::element_t<In>;
   using R = detail::bound_t<element, Op>;
   using state = state_t<element, Op>;
-  auto input = detail::describe_input<T>(local);
+  auto input = detail::describe_input<T>(local, "gpu::all_reduce_into", "local");
   const runtime::call call("gpu::all_reduce_into", stream);
   const auto output = engine::admit_single<result_t<element, Op>>(call, input, "local", out);
   const R reducer = detail::bind_to<element>(op);
 
+  detail::await_enqueued(ncclInProgress, ranks, call.name());
   int rank = 0;
   int count = 0;
   detail::throw_on_nccl_error(ncclCommUserRank(ranks, &rank), call.name());
@@ -88,24 +103,30 @@ void all_reduce_into(const In& local, Out&& out, const Op& op, ncclComm_t ranks,
   auto* states = lease.scratch.partials<state>();
   auto* sizes = lease.scratch.partials<std::int64_t>() + state_bytes / 8;
 
+  const detail::piece_of<element, R> partial{
+      {reducer}, 0, detail::uses_index<R> ? sizes + rank : nullptr};
+  const detail::value_output<state> own_state{states + rank, nullptr};
+  const detail::span_input<state> all_states{states, count};
+  const detail::merging<R> merging{reducer};
+  const detail::final_output<detail::bare_t<decltype(output)>> result{output, lease.scratch};
+
+  // Behind an all-gather, to load a kernel would be to wait for the latest rank.
+  engine::load_flat(call, input, partial, own_state);
+  engine::load_flat(call, all_states, merging, result);
   if constexpr (detail::uses_index<R>) {
     engine::count_earlier_elements(call, input.size, sizes, rank, ranks);
   }
-  const detail::piece_of<element, R> partial{
-      {reducer}, 0, detail::uses_index<R> ? sizes + rank : nullptr};
-  engine::reduce_flat(call, input, partial, detail::value_output<state>{states + rank, nullptr});
+  engine::reduce_flat(call, input, partial, own_state);
   engine::gather_in_place(call, states, rank, ranks);
-  engine::reduce_flat(
-      call, detail::span_input<state>{states, count}, detail::merging<R>{reducer},
-      detail::final_output<detail::bare_t<decltype(output)>>{output, lease.scratch});
+  engine::reduce_flat(call, all_states, merging, result);
 }
 
 template <class T = void, class In = span<const T>, class Out>
 void all_reduce_into(const In& local, Out&& out, ncclComm_t ranks, stream_ref stream = {}) {
-  gpu::all_reduce_into<T>(local, out, op::sum{}, ranks, stream);
+  gpuprim::all_reduce_into<T>(local, out, op::sum{}, ranks, stream);
 }
 
 }  // namespace GPUPRIM_PER_BUILD
-}  // namespace gpu
+}  // namespace gpuprim
 
 #include <gpuprim/platform/restore_macros.cuh>

@@ -9,14 +9,22 @@
 #include <gpuprim/engine/flat.cuh>
 #include <gpuprim/operators.cuh>
 
-namespace gpu {
+namespace gpuprim {
+namespace detail {
+
+template <class Element, class End>
+using if_range_end =
+    std::enable_if_t<std::is_integral_v<End> || std::is_same_v<End, Element*>, int>;
+
+}  // namespace detail
+
 inline namespace GPUPRIM_PER_BUILD {
 // Waits for the result and returns it.
 template <class T = void, class In = span<const T>, class Op, detail::if_operator<Op> = 0>
 result_t<detail::element_t<In>, Op> reduce(const In& in, const Op& op, stream_ref stream = {},
                                            workspace_ref workspace = {}) {
   GPUPRIM_NVTX_RANGE("gpu::reduce");
-  auto input = detail::describe_input<T>(in);
+  auto input = detail::describe_input<T>(in, "gpu::reduce", "in");
   const runtime::call call("gpu::reduce", stream, workspace);
   call.admit(input, "in");
   return engine::reduce_flat(call, input, detail::bind_to<detail::element_t<In>>(op));
@@ -24,7 +32,7 @@ result_t<detail::element_t<In>, Op> reduce(const In& in, const Op& op, stream_re
 
 template <class T = void, class In = span<const T>>
 auto reduce(const In& in, stream_ref stream = {}, workspace_ref workspace = {}) {
-  return gpu::reduce<T>(in, op::sum{}, stream, workspace);
+  return gpuprim::reduce<T>(in, op::sum{}, stream, workspace);
 }
 
 // Only enqueues the work, so it can be captured in a graph. `out` is a pointer to one
@@ -34,7 +42,7 @@ template <class T = void, class In = span<const T>, class Out, class Op,
 void reduce_into(const In& in, Out&& out, const Op& op, stream_ref stream = {},
                  workspace_ref workspace = {}) {
   GPUPRIM_NVTX_RANGE("gpu::reduce_into");
-  auto input = detail::describe_input<T>(in);
+  auto input = detail::describe_input<T>(in, "gpu::reduce_into", "in");
   const runtime::call call("gpu::reduce_into", stream, workspace);
   const auto output =
       engine::admit_single<result_t<detail::element_t<In>, Op>>(call, input, "in", out);
@@ -43,7 +51,14 @@ void reduce_into(const In& in, Out&& out, const Op& op, stream_ref stream = {},
 
 template <class T = void, class In = span<const T>, class Out>
 void reduce_into(const In& in, Out&& out, stream_ref stream = {}, workspace_ref workspace = {}) {
-  gpu::reduce_into<T>(in, out, op::sum{}, stream, workspace);
+  gpuprim::reduce_into<T>(in, out, op::sum{}, stream, workspace);
+}
+
+// CUB's and Thrust's way to name an input gets one sentence, not a list of these overloads.
+template <class T = void, class Element, class End, class... Rest,
+          detail::if_range_end<Element, End> = 0>
+std::int64_t reduce(Element* const& first, const End&, const Rest&...) {
+  return detail::describe_unchecked_input<void>(first).size;
 }
 
 // The size of a workspace for reduce and reduce_into on the current device, whatever the input.
@@ -63,6 +78,6 @@ std::size_t workspace_bytes() {
 }
 
 }  // namespace GPUPRIM_PER_BUILD
-}  // namespace gpu
+}  // namespace gpuprim
 
 #include <gpuprim/platform/restore_macros.cuh>

@@ -6,15 +6,15 @@
 #include <gpuprim/engine/segments.cuh>
 #include <gpuprim/reduce.cuh>
 
-namespace gpu {
+namespace gpuprim {
 namespace detail {
 
 template <class Offsets>
-input_t<Offsets> describe_offsets(const Offsets& offsets) {
-  static_assert(is_contiguous<const Offsets> && is_integer<element_t<Offsets>> &&
+input_t<Offsets> describe_offsets(const Offsets& offsets, const char* call) {
+  static_assert(is_container<const Offsets> && is_integer<element_t<Offsets>> &&
                     sizeof(element_t<Offsets>) >= 4,
                 "gpuprim: offsets must be a span or container of 32- or 64-bit integers.");
-  return describe_input<void>(offsets);
+  return describe_input<void>(offsets, call, "offsets");
 }
 
 template <class Offset>
@@ -32,17 +32,18 @@ struct is_bad_offset {
 
 inline namespace GPUPRIM_PER_BUILD {
 // out[s] reduces in[offsets[s]] up to in[offsets[s + 1]]; indices count from the segment's start.
-// It only enqueues work. Bad offsets give meaningless results, but touch nothing outside the
-// spans.
+// It only enqueues work. Bad offsets give meaningless results, but take no longer, and touch
+// nothing outside the spans.
 template <class T = void, class In = span<const T>, class Offsets, class Out, class Op,
           detail::if_operator<Op> = 0>
 void reduce_segments(const In& in, const Offsets& offsets, Out&& out, const Op& op,
                      stream_ref stream = {}, workspace_ref workspace = {}) {
-  GPUPRIM_NVTX_RANGE("gpu::reduce_segments");
-  auto input = detail::describe_input<T>(in);
-  auto bounds = detail::describe_offsets(offsets);
-  auto output = detail::describe_output<result_t<detail::element_t<In>, Op>>(out);
-  const runtime::call call("gpu::reduce_segments", stream, workspace);
+  constexpr const char* name = "gpu::reduce_segments";
+  GPUPRIM_NVTX_RANGE(name);
+  auto input = detail::describe_input<T>(in, name, "in");
+  auto bounds = detail::describe_offsets(offsets, name);
+  auto output = detail::describe_output<result_t<detail::element_t<In>, Op>>(out, name);
+  const runtime::call call(name, stream, workspace);
   if (output.size == 0 && bounds.size == 0) return;
   call.require_size(bounds.size, output.size + 1, "offsets", "one more than out has");
   call.admit(input, "in");
@@ -51,26 +52,32 @@ void reduce_segments(const In& in, const Offsets& offsets, Out&& out, const Op& 
   call.require_apart(input, output, "in", detail::in_place::refused);
   call.require_apart(bounds, output, "offsets", detail::in_place::refused);
   if (output.size == 0) return;
-  engine::reduce_segments(call, input, bounds.data, detail::bind_to<detail::element_t<In>>(op),
-                          output);
+  constexpr bool fits = sizeof(state_t<detail::element_t<In>, Op>) <= detail::largest_segment_state;
+  static_assert(fits,
+                "gpuprim: reduce_segments takes an operator whose state has at most 2560 bytes; "
+                "split the operator, or use reduce_batch.");
+  if constexpr (fits) {
+    engine::reduce_segments(call, input, bounds.data, detail::bind_to<detail::element_t<In>>(op),
+                            output);
+  }
 }
 
 template <class T = void, class In = span<const T>, class Offsets, class Out>
 void reduce_segments(const In& in, const Offsets& offsets, Out&& out, stream_ref stream = {},
                      workspace_ref workspace = {}) {
-  gpu::reduce_segments<T>(in, offsets, out, op::sum{}, stream, workspace);
+  gpuprim::reduce_segments<T>(in, offsets, out, op::sum{}, stream, workspace);
 }
 
 // Waits, and throws with the first offset that descends or lies outside an input of n elements.
 template <class Offsets, class Count>
 void check_offsets(const Offsets& offsets, Count n, stream_ref stream = {}) {
   GPUPRIM_NVTX_RANGE("gpu::check_offsets");
-  auto bounds = detail::describe_offsets(offsets);
+  auto bounds = detail::describe_offsets(offsets, "gpu::check_offsets");
   const runtime::call call("gpu::check_offsets", stream);
   call.admit(bounds, "offsets");
   const detail::is_bad_offset<detail::element_t<Offsets>> is_bad{
       bounds.data, detail::checked_count(call.name(), n)};
-  const auto [found, position] = engine::reduce_flat(call, gpu::generate(bounds.size, is_bad),
+  const auto [found, position] = engine::reduce_flat(call, gpuprim::generate(bounds.size, is_bad),
                                                      detail::bind_to<bool>(op::argmax{}));
   if (found) {
     detail::fail(cudaErrorInvalidValue, call.name(),
@@ -81,6 +88,6 @@ void check_offsets(const Offsets& offsets, Count n, stream_ref stream = {}) {
 }
 
 }  // namespace GPUPRIM_PER_BUILD
-}  // namespace gpu
+}  // namespace gpuprim
 
 #include <gpuprim/platform/restore_macros.cuh>

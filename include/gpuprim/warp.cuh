@@ -7,7 +7,7 @@
 #include <gpuprim/collective/warp.cuh>
 #include <gpuprim/operators.cuh>
 
-namespace gpu {
+namespace gpuprim {
 
 // Reduces each group of `Width` consecutive lanes, and gives every lane its group's result. All
 // lanes of a group must call it; the block's last group may be short.
@@ -21,10 +21,10 @@ GPUPRIM_DEVICE result_t<T, Op> warp_reduce(const accumulator<T, Op>& mine) {
 
 // One value per lane. Its index is the thread's linear id in the block.
 template <int Width = 32, class T, class Op = op::sum, detail::if_value<T> = 0>
-GPUPRIM_DEVICE result_t<T, Op> warp_reduce(const T& value, const Op& op = {}) {
+GPUPRIM_DEVICE result_t<T, Op> warp_reduce(T value, const Op& op = {}) {
   return warp_reduce<Width>(detail::one_per_thread(value, op));
 }
 
-}  // namespace gpu
+}  // namespace gpuprim
 
 #include <gpuprim/platform/restore_macros.cuh>

@@ -3,6 +3,7 @@
 // It cannot show fences, races between streams, graph capture or PTX.
 #pragma once
 
+#include <cuda.h>
 #include <cuda_runtime.h>
 
 #include <array>
@@ -37,6 +38,13 @@ cudaError_t run_grid(dim3 blocks, dim3 threads, const std::function<void()>& ker
 void fail_launch_after(int launches);
 // Calls of cudaMalloc, cudaHostAlloc and cudaMemsetAsync so far.
 long allocations_and_memsets();
+// Whether this thread's last launch was allowed to start before the one before it had ended.
+bool last_launch_overlapped();
+
+enum class context_kind { ordinary, green };
+// Does the work in a context that is made for it, and destroyed afterwards.
+void in_new_context(context_kind kind, const std::function<void()>& work);
+CUcontext current_context();
 
 template <class... Parameters, class... Arguments>
 cudaError_t launch(const cudaLaunchConfig_t* config, void (*kernel)(Parameters...),

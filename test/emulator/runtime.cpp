@@ -1,7 +1,5 @@
 // A stand-in for the CUDA runtime calls that the library, its tests and its examples make. All work
 // is done at once, so streams and events have nothing to order.
-#include <cuda.h>
-
 #include <atomic>
 #include <chrono>
 #include <cstdio>
@@ -9,16 +7,16 @@
 #include <cstring>
 #include <map>
 #include <mutex>
-#include <string_view>
 
-struct CUstream_st {
-  unsigned long long id;
-};
+#include "driver.hpp"
+
 struct CUevent_st {
   std::chrono::steady_clock::time_point time;
 };
 
 namespace {
+
+using emulator::answer;
 
 struct allocation {
   std::size_t bytes;
@@ -52,57 +50,6 @@ cudaError_t allocate(void** memory, std::size_t bytes, cudaMemoryType type) {
   return cudaSuccess;
 }
 
-template <class T, class Value>
-cudaError_t answer(T* where, const Value& value) {
-  *where = value;
-  return cudaSuccess;
-}
-
-// The driver, with its one context on device 0.
-int context_id(void*, unsigned long long* id) { return answer(id, 1U); }
-int stream_context(cudaStream_t, void** context) { return answer(context, nullptr); }
-int current_context(void** context) { return answer(context, nullptr); }
-int push_context(void*) { return 0; }
-int pop_context(void**) { return 0; }
-int context_device(int* device) { return answer(device, 0); }
-int stream_id(cudaStream_t stream, unsigned long long* id) {
-  return answer(id, stream == cudaStreamLegacy      ? 1
-                    : stream == cudaStreamPerThread ? 2
-                                                    : stream->id);
-}
-int capture_status(cudaStream_t, CUstreamCaptureStatus* status) {
-  return answer(status, CU_STREAM_CAPTURE_STATUS_NONE);
-}
-
-// The library asks for the device pointer, and then the memory type.
-int pointer_attributes(unsigned, CUpointer_attribute*, void** answers, void* pointer) {
-  cudaPointerAttributes found{};
-  cudaPointerGetAttributes(&found, pointer);
-  *static_cast<void**>(answers[0]) = found.devicePointer;
-  return answer(static_cast<unsigned*>(answers[1]),
-                found.type == cudaMemoryTypeManaged ? cudaMemoryTypeDevice : found.type);
-}
-
-int launch_kernel(const CUlaunchConfig* config, const emulator::kernel_runner* kernel,
-                  void** arguments, void**) {
-  return emulator::run_grid(config->gridDimX, config->blockDimX, [&] { (*kernel)(arguments); });
-}
-
-cudaError_t find_in_driver(std::string_view symbol, void** function) {
-  const std::map<std::string_view, void*> driver{
-      {"cuCtxGetId", reinterpret_cast<void*>(context_id)},
-      {"cuStreamGetCtx", reinterpret_cast<void*>(stream_context)},
-      {"cuCtxPushCurrent", reinterpret_cast<void*>(push_context)},
-      {"cuCtxPopCurrent", reinterpret_cast<void*>(pop_context)},
-      {"cuStreamGetId", reinterpret_cast<void*>(stream_id)},
-      {"cuStreamIsCapturing", reinterpret_cast<void*>(capture_status)},
-      {"cuPointerGetAttributes", reinterpret_cast<void*>(pointer_attributes)},
-      {"cuLaunchKernelEx", reinterpret_cast<void*>(launch_kernel)},
-      {"cuCtxGetCurrent", reinterpret_cast<void*>(current_context)},
-      {"cuCtxGetDevice", reinterpret_cast<void*>(context_device)}};
-  return answer(function, driver.at(symbol));
-}
-
 }  // namespace
 
 long emulator::allocations_and_memsets() { return memory_calls; }
@@ -120,7 +67,9 @@ const char* cudaGetErrorString(cudaError_t) { return "see code()"; }
 cudaError_t cudaGetDeviceCount(int* count) { return answer(count, 1); }
 cudaError_t cudaGetDevice(int* device) { return answer(device, 0); }
 cudaError_t cudaSetDevice(int device) {
-  return device == 0 ? cudaSuccess : failed(cudaErrorInvalidDevice);
+  if (device != 0) return failed(cudaErrorInvalidDevice);
+  emulator::bind_primary_context();
+  return cudaSuccess;
 }
 cudaError_t cudaGetDeviceFlags(unsigned* flags) { return answer(flags, 0U); }
 cudaError_t cudaDeviceSynchronize() { return cudaSuccess; }
@@ -136,16 +85,6 @@ cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, const void*) {
 cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, const void*, int,
                                                           std::size_t) {
   return answer(blocks, 1);
-}
-
-#if CUDART_VERSION >= 12050
-cudaError_t cudaGetDriverEntryPointByVersion(const char* symbol, void** function, unsigned,
-                                             unsigned long long, cudaDriverEntryPointQueryResult*) {
-#else
-cudaError_t cudaGetDriverEntryPoint(const char* symbol, void** function, unsigned long long,
-                                    cudaDriverEntryPointQueryResult*) {
-#endif
-  return find_in_driver(symbol, function);
 }
 
 // ---- Memory
@@ -201,7 +140,7 @@ cudaError_t cudaMemsetAsync(void* memory, int value, std::size_t bytes, cudaStre
 // ---- Streams and events
 
 cudaError_t cudaStreamCreateWithFlags(cudaStream_t* stream, unsigned) {
-  return answer(stream, new CUstream_st{next_stream_id++});
+  return answer(stream, new CUstream_st{next_stream_id++, emulator::current_context()});
 }
 cudaError_t cudaStreamDestroy(cudaStream_t stream) {
   delete stream;

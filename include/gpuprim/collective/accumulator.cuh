@@ -5,7 +5,7 @@
 #include <gpuprim/core/thread.cuh>
 #include <gpuprim/op/sum.cuh>
 
-namespace gpu {
+namespace gpuprim {
 
 // For a thread with several elements, or none. Pass it to warp_reduce, block_reduce or grid_reduce
 // in place of a value and an operator.
@@ -16,11 +16,11 @@ class accumulator {
   GPUPRIM_DEVICE explicit accumulator(const Op& op)
       : reducer_(detail::bind_to<T>(op)), state_(reducer_.identity()) {}
 
-  GPUPRIM_DEVICE void add(const T& x, std::int64_t index) {
+  GPUPRIM_DEVICE void add(T x, std::int64_t index) {
     detail::absorb_one(reducer_, state_, x, index);
   }
   // The index is this thread's linear id in the grid.
-  GPUPRIM_DEVICE void add(const T& x) { add(x, detail::thread_in_grid()); }
+  GPUPRIM_DEVICE void add(T x) { add(x, detail::thread_in_grid()); }
 
   // The result over this thread's elements alone.
   GPUPRIM_DEVICE result_t<T, Op> result() const { return reducer_.finish(state_); }
@@ -57,7 +57,7 @@ using one_each_t =
                                                              few_integers_sum<T>, Op>>>;
 
 template <class T, class Op>
-GPUPRIM_DEVICE accumulator<T, one_each_t<T, Op>> one_per_thread(const T& value,
+GPUPRIM_DEVICE accumulator<T, one_each_t<T, Op>> one_per_thread(T value,
                                                                 [[maybe_unused]] const Op& op) {
   const auto chosen = [&] {
     if constexpr (std::is_same_v<one_each_t<T, Op>, Op>) {
@@ -79,4 +79,4 @@ template <class T>
 using if_value = std::enable_if_t<!is_accumulator<T>, int>;
 
 }  // namespace detail
-}  // namespace gpu
+}  // namespace gpuprim

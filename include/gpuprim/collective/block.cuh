@@ -3,17 +3,45 @@
 
 #include <gpuprim/collective/warp.cuh>
 
-namespace gpu::detail {
+namespace gpuprim::detail {
 
 // The library's own blocks are whole warps, which spares their kernels the other case.
 enum class warps { whole, any };
 
-// 32 of a very large state would not fit in shared memory, so warps pass those on one at a time.
-template <class State>
-struct warp_states {
-  static constexpr int slots = sizeof(State) <= 512 ? most_threads / warp_size : 1;
-  batch<State, slots> of_warp;
+// Shared memory adds up for each type, so all states of about one size pass through the same.
+// Larger ones than this take several turns.
+inline constexpr int most_words_passed = 16;
+
+template <int Words>
+struct warp_slots {
+  struct alignas(lesser(4 * Words, 16)) slot {
+    std::uint32_t word[static_cast<std::size_t>(Words)];
+  };
+  slot of_warp[most_threads / warp_size];
 };
+
+// Lane k of the first warp gets the state of warp k's first lane, if k is below `count`.
+template <class State>
+GPUPRIM_DEVICE State gather_warps(const State& state, team block, int count) {
+  constexpr int at_once = lesser(power_of_two_above(word_count<State>), most_words_passed);
+  auto& of_warp = shared<warp_slots<at_once>>().of_warp;
+  words_of<State> words(state);
+  GPUPRIM_UNROLL
+  for (int first = 0; first < word_count<State>; first += at_once) {
+    const int passed = lesser(at_once, word_count<State> - first);
+    if (first > 0) sync_block();
+    GPUPRIM_UNROLL
+    for (int w = 0; w < passed; ++w) {
+      if (lane_of(block.rank) == 0) of_warp[warp_of(block.rank)].word[w] = words.word[first + w];
+    }
+    sync_block();
+    GPUPRIM_UNROLL
+    for (int w = 0; w < passed; ++w) {
+      if (block.rank < count) words.word[first + w] = of_warp[block.rank].word[w];
+    }
+  }
+  return words.value();
+}
 
 // Thread 0 gets the states merged in order. The block must meet at a barrier before it calls again.
 template <warps Warps, class R, class State>
@@ -27,25 +55,13 @@ GPUPRIM_DEVICE State block_merge(const R& reducer, State state, team block) {
   }
   if (block.size <= warp_size) return state;
 
-  auto& of_warp = shared<warp_states<State>>().of_warp;
   const int count = warp_of(block.size + warp_size - 1);
-  if constexpr (warp_states<State>::slots == 1) {
-    GPUPRIM_NO_UNROLL
-    for (int warp = 1; warp < count; ++warp) {
-      if (warp > 1) sync_block();
-      if (block.rank == warp * warp_size) of_warp[0] = state;
-      sync_block();
-      if (block.rank == 0) state = reducer.merge(state, of_warp[0]);
-    }
-  } else {
-    if (lane == 0) of_warp[warp_of(block.rank)] = state;
-    sync_block();
-    if (block.rank < warp_size) {
-      state = lane < count ? of_warp[lane] : reducer.identity();
-      // A few levels of plain arithmetic are quicker than a whole warp's merge.
-      constexpr bool takes_whole_warp = compiles<merge_warp_t, R> && !is_symmetric<R>;
-      state = merge_teams(reducer, state, {lane, takes_whole_warp ? warp_size : count});
-    }
+  state = gather_warps(state, block, count);
+  if (block.rank < warp_size) {
+    if (lane >= count) state = reducer.identity();
+    // A few levels of plain arithmetic are quicker than a whole warp's merge.
+    constexpr bool takes_whole_warp = compiles<merge_warp_t, R> && !is_symmetric<R>;
+    state = merge_teams(reducer, state, {lane, takes_whole_warp ? warp_size : count});
   }
   return state;
 }
@@ -65,4 +81,4 @@ GPUPRIM_DEVICE T broadcast(team block, const Make& make) {
   return value;
 }
 
-}  // namespace gpu::detail
+}  // namespace gpuprim::detail

@@ -4,11 +4,13 @@
 #include <gpuprim/core/operator.cuh>
 #include <gpuprim/core/thread.cuh>
 
-namespace gpu::detail {
+namespace gpuprim::detail {
+
+inline constexpr int column_cell_bytes = 32768;
 
 // The most threads whose states fit in shared memory.
 template <class State>
-inline constexpr int column_threads = lesser(power_of_two_below(32768 / size_of<State>),
+inline constexpr int column_threads = lesser(power_of_two_below(column_cell_bytes / size_of<State>),
                                              most_threads);
 
 template <class State>
@@ -41,4 +43,4 @@ GPUPRIM_DEVICE State merge_columns(const R& reducer, State state, team down, int
   return state;
 }
 
-}  // namespace gpu::detail
+}  // namespace gpuprim::detail

@@ -5,7 +5,7 @@
 #include <gpuprim/collective/block.cuh>
 #include <gpuprim/core/scratch.cuh>
 
-namespace gpu::detail {
+namespace gpuprim::detail {
 
 GPUPRIM_DEVICE bool draws_last(std::uint32_t* counter, int parts, team block) {
   const auto last = static_cast<std::uint32_t>(parts - 1);
@@ -133,4 +133,4 @@ GPUPRIM_DEVICE const std::int64_t* grid_tally(BlockState& state, team block, tea
   return block.rank == 0 ? tally : nullptr;
 }
 
-}  // namespace gpu::detail
+}  // namespace gpuprim::detail

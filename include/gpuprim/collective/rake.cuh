@@ -6,7 +6,7 @@
 #include <gpuprim/collective/warp.cuh>
 #include <gpuprim/core/numbers.cuh>
 
-namespace gpu::detail {
+namespace gpuprim::detail {
 
 template <class R>
 inline constexpr bool can_rake = is_commutative<R> &&
@@ -20,6 +20,13 @@ struct rake_memory {
   batch<State, most_threads> states;
   batch<State, 2> halves;
 };
+
+// All states of one size use the same.
+template <class State>
+GPUPRIM_DEVICE rake_memory<State>& shared_rake_memory() {
+  using words = rake_memory<unsigned_of_size<sizeof(State)>>;
+  return reinterpret_cast<rake_memory<State>&>(shared<words>());
+}
 
 // The warp merges its states, or each half of it does unless the hardware is quicker. Three
 // shuffles at a time take little longer than one.
@@ -79,7 +86,7 @@ GPUPRIM_DEVICE void rake_singly(const R& reducer, rake_memory<State>& memory, St
 // cost a fifth of the time, so only those that rake look at the block's size.
 template <class R, class State>
 GPUPRIM_DEVICE finish_t<R> block_rake(const R& reducer, const State& state, team block) {
-  auto& memory = shared<rake_memory<State>>();
+  auto& memory = shared_rake_memory<State>();
   memory.states[block.rank] = state;
   sync_block();
   const bool is_regular = block.size > warp_size && block.size % 4 == 0;
@@ -101,4 +108,4 @@ GPUPRIM_DEVICE finish_t<R> block_rake(const R& reducer, const State& state, team
   return reducer.finish(reducer.merge(memory.halves[0], memory.halves[1]));
 }
 
-}  // namespace gpu::detail
+}  // namespace gpuprim::detail

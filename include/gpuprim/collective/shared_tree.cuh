@@ -4,7 +4,7 @@
 #include <gpuprim/core/operator.cuh>
 #include <gpuprim/core/thread.cuh>
 
-namespace gpu::detail {
+namespace gpuprim::detail {
 
 // Word w of thread t's state lies at word[w][t], so a warp never meets a bank conflict.
 template <int Planes>
@@ -17,7 +17,7 @@ struct word_planes {
 template <class R, class State, class Barrier>
 GPUPRIM_DEVICE void merge_level(const R& reducer, State& state, team block, int distance,
                                 const Barrier& barrier) {
-  constexpr int planes = lesser(word_count<State>, 4);
+  constexpr int planes = lesser(word_count<State>, 2);
   auto& exchange = shared<word_planes<planes>>().word;
   const int rank = block.rank;
   // Halving keeps the busy threads together, but only neighbours preserve order.
@@ -80,4 +80,4 @@ GPUPRIM_DEVICE State warp_unrolled_merge(const R& reducer, State state, team blo
   return state;
 }
 
-}  // namespace gpu::detail
+}  // namespace gpuprim::detail

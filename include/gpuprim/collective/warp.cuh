@@ -4,7 +4,7 @@
 #include <gpuprim/core/operator.cuh>
 #include <gpuprim/core/thread.cuh>
 
-namespace gpu::detail {
+namespace gpuprim::detail {
 
 // Calls merge_at(1), merge_at(2), merge_at(4) ... below `size`. Large states would bloat the code.
 template <class State, class MergeAt>
@@ -71,4 +71,4 @@ GPUPRIM_DEVICE State warp_merge(const R& reducer, const State& state, team block
   return shuffle(mask, merge_lanes(reducer, state, {rank, size}, mask), first);
 }
 
-}  // namespace gpu::detail
+}  // namespace gpuprim::detail

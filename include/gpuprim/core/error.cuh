@@ -8,7 +8,7 @@
 #include <cstdlib>
 #include <stdexcept>
 
-namespace gpu {
+namespace gpuprim {
 
 class error : public std::runtime_error {
  public:
@@ -26,6 +26,24 @@ using error_handler = void (*)(const error&);
 namespace detail {
 
 inline error_handler installed_error_handler = nullptr;
+
+// An argument's name in an error: "in", or "spans[3]" for a member of a list.
+class argument_name {
+ public:
+  argument_name(const char* name, std::size_t position = SIZE_MAX)
+      : name_(name), position_(position) {}
+
+  const char* text() {
+    if (position_ == SIZE_MAX) return name_;
+    std::snprintf(text_, sizeof text_, "%s[%zu]", name_, position_);
+    return text_;
+  }
+
+ private:
+  const char* name_;
+  std::size_t position_;
+  char text_[40] = {};
+};
 
 // Reports "<call>: <printf-style text>".
 [[noreturn]] GPUPRIM_PRINTF_LIKE(3) inline void fail(cudaError_t code, const char* call,
@@ -67,4 +85,4 @@ inline void throw_on_error(cudaError_t status, const char* call) {
   if (status != cudaSuccess) detail::fail_in_cuda(status, call);
 }
 
-}  // namespace gpu
+}  // namespace gpuprim

@@ -1,11 +1,11 @@
 // The three kinds of input: memory, a zip of memory, and a function of the index.
 #pragma once
 
-#include <gpuprim/core/error.cuh>
+#include <gpuprim/core/elements.cuh>
 #include <gpuprim/core/span.cuh>
 #include <gpuprim/core/tuple.cuh>
 
-namespace gpu {
+namespace gpuprim {
 namespace detail {
 
 // Each input has value_type, size, at(i), and for_each_pointer(visit), which lets host code check
@@ -13,14 +13,14 @@ namespace detail {
 
 template <class T>
 struct span_input {
-  static_assert(std::is_trivially_copyable_v<T>, "gpuprim: elements must be trivially copyable.");
+  static_assert(copies_as_bytes<T>, "gpuprim: elements must be trivially copyable.");
   using value_type = T;
   static constexpr bool coherent_loads = true;
 
   const T* data;
   std::int64_t size;
 
-  GPUPRIM_DEVICE T at(std::int64_t i) const { return data[i]; }
+  GPUPRIM_DEVICE T at(std::int64_t i) const { return load_element(data + i); }
 
   template <class Visit>
   void for_each_pointer(const Visit& visit) {
@@ -39,12 +39,12 @@ struct zip_input<std::index_sequence<Index...>, Ts...> {
   std::int64_t size;
 
   GPUPRIM_DEVICE value_type at(std::int64_t i) const {
-    return value_type(gpu::get<Index>(data)[i]...);
+    return value_type(load_element(gpuprim::get<Index>(data) + i)...);
   }
 
   template <class Visit>
   void for_each_pointer(const Visit& visit) {
-    (visit(gpu::get<Index>(data)), ...);
+    (visit(gpuprim::get<Index>(data)), ...);
   }
 };
 
@@ -107,7 +107,7 @@ inline constexpr bool states_element<Stated, zipped<Ts...>> =
 
 // `Stated` is the element type that the caller wrote out, as in reduce<int>, or void.
 template <class Stated, class In>
-input_t<In> describe_input([[maybe_unused]] const In& in) {
+input_t<In> describe_unchecked_input([[maybe_unused]] const In& in) {
   static_assert(states_element<std::remove_cv_t<Stated>, element_t<In>>,
                 "gpuprim: the type in angle brackets must be the input's element type; leave it "
                 "out, or convert the elements with gpu::op::map.");
@@ -116,6 +116,12 @@ input_t<In> describe_input([[maybe_unused]] const In& in) {
   } else {
     return {};
   }
+}
+
+template <class Stated, class In>
+input_t<In> describe_input(const In& in, const char* call, argument_name argument) {
+  require_contiguous(in, call, argument);
+  return describe_unchecked_input<Stated>(in);
 }
 
 // Elements [first, first + size) of an input.
@@ -128,7 +134,7 @@ template <std::size_t... Index, class... Ts,
           class Zip = zip_input<std::index_sequence<Index...>, Ts...>>
 GPUPRIM_HOST_DEVICE Zip slice(const zip_input<std::index_sequence<Index...>, Ts...>& in,
                               std::int64_t first, std::int64_t size) {
-  return {tuple<const Ts*...>((gpu::get<Index>(in.data) + first)...), size};
+  return {tuple<const Ts*...>((gpuprim::get<Index>(in.data) + first)...), size};
 }
 template <class F>
 GPUPRIM_HOST_DEVICE generated_input<F> slice(const generated_input<F>& in, std::int64_t first,
@@ -146,8 +152,10 @@ using zip_t = typename zip_of<Containers...>::type;
 
 template <class First, class... Rest>
 zip_t<First, Rest...> zip_for(const char* call, const First& first, const Rest&... rest) {
-  static_assert((is_contiguous<const First> && ... && is_contiguous<const Rest>),
+  static_assert((is_container<const First> && ... && is_container<const Rest>),
                 "gpuprim: gpu::zip joins spans or containers with data() and size().");
+  require_contiguous(first, call, "an input");
+  (require_contiguous(rest, call, "an input"), ...);
   const std::int64_t sizes[] = {length_of(first), length_of(rest)...};
   for (const std::int64_t& size : sizes) {
     if (size != sizes[0]) {
@@ -186,4 +194,4 @@ detail::generated_input<F> generate(Count n, F f) {
   return {f, detail::checked_count("gpu::generate", n)};
 }
 
-}  // namespace gpu
+}  // namespace gpuprim

@@ -7,7 +7,7 @@
 #include <iterator>
 #include <vector>
 
-namespace gpu::detail {
+namespace gpuprim::detail {
 
 template <class List>
 using member_t = std::remove_reference_t<decltype(*std::begin(std::declval<List&>()))>;
@@ -15,11 +15,13 @@ template <class List>
 using listed_element_t = element_t<std::remove_cv_t<member_t<const List>>>;
 
 template <class Stated, class List>
-auto describe_inputs(const List& list) {
+auto describe_inputs(const List& list, const char* call, const char* name) {
   std::vector<input_t<std::remove_cv_t<member_t<const List>>>> inputs;
   inputs.reserve(std::size(list));
-  for (const auto& in : list) inputs.push_back(describe_input<Stated>(in));
+  for (const auto& in : list) {
+    inputs.push_back(describe_input<Stated>(in, call, {name, inputs.size()}));
+  }
   return inputs;
 }
 
-}  // namespace gpu::detail
+}  // namespace gpuprim::detail

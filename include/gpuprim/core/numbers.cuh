@@ -7,9 +7,7 @@
 #include <cuda_bf16.h>
 #include <cuda_fp16.h>
 
-#include <cmath>
-
-namespace gpu::detail {
+namespace gpuprim::detail {
 
 template <class T>
 inline constexpr bool is_short_float =
@@ -26,8 +24,12 @@ inline constexpr bool is_real = is_integer<T> || is_float<T>;
 template <class T>
 using complex_part_t = std::enable_if_t<is_float<typename T::value_type>,
                                         bare_t<decltype(std::declval<const T&>().imag())>>;
+// std::complex has that shape too. Only a type of namespace std finds this function unqualified.
 template <class T>
-inline constexpr bool is_complex = compiles<complex_part_t, T>;
+using of_namespace_std_t = decltype(make_exception_ptr(std::declval<T>()));
+template <class T>
+inline constexpr bool is_complex = compiles<complex_part_t, T> &&
+                                   (device_calls_constexpr || !compiles<of_namespace_std_t, T>);
 template <class T>
 inline constexpr bool is_number = is_real<T> || is_complex<T>;
 
@@ -59,6 +61,10 @@ GPUPRIM_DEVICE To convert(const From& x) {
     return x;
   } else if constexpr (is_short_float<From>) {
     return convert<To>(promoted(x));
+  } else if constexpr (std::is_same_v<To, double> && std::is_same_v<From, float>) {
+    return to_double_ieee(x);
+  } else if constexpr (std::is_same_v<To, float> && std::is_same_v<From, double>) {
+    return to_float_ieee(x);
   } else if constexpr (std::is_same_v<To, __half>) {
     return sizeof(From) > 4 ? __double2half(static_cast<double>(x))
                             : __float2half(static_cast<float>(x));
@@ -119,8 +125,17 @@ GPUPRIM_HOST_DEVICE register_t<T> magnitude_bits(T x) {
   return bits_of(x) & (float_format<T>::sign - 1);
 }
 template <class T>
+GPUPRIM_DEVICE T negated(T x) {
+  return from_bits<T>(bits_of(x) ^ float_format<T>::sign);
+}
+
+// Whether |x| < limit, which is false for NaN.
+GPUPRIM_DEVICE bool is_below(float x, float limit) { return magnitude_bits(x) < bits_of(limit); }
+GPUPRIM_DEVICE bool is_below(double x, double limit) { return fabs(x) < limit; }
+
+template <class T>
 GPUPRIM_DEVICE bool is_finite(T x) {
-  return std::fabs(x) < infinity<T>();
+  return is_below(x, infinity<T>());
 }
 
 template <class T>
@@ -134,11 +149,38 @@ GPUPRIM_DEVICE bool is_nan([[maybe_unused]] const T& x) {
   }
 }
 
+struct plus {
+  template <class T>
+  GPUPRIM_DEVICE T operator()(const T& a, const T& b) const {
+    return a + b;
+  }
+  GPUPRIM_DEVICE float operator()(float a, float b) const { return add_ieee(a, b); }
+};
+
+// For integers and doubles.
+struct times {
+  template <class T>
+  GPUPRIM_DEVICE T operator()(const T& a, const T& b) const {
+    return a * b;
+  }
+};
+
+// The sum of a(k) * b(k), floats or doubles, for k below N, as a balanced tree.
+template <int N, class A, class B>
+GPUPRIM_DEVICE auto sum_of_products(const A& a, const B& b) -> decltype(a(0)) {
+  const auto two_terms = [&](int pair) {
+    const int k = 2 * pair;
+    const auto first = multiply_ieee(a(k), b(k));
+    return k + 1 < N ? fma_ieee(a(k + 1), b(k + 1), first) : first;
+  };
+  return tree<divide_up(N, 2)>(two_terms, plus{});
+}
+
 // To about an ulp, and NaN for zero. Two Newton steps are far quicker than a division.
 GPUPRIM_DEVICE double reciprocal_of(double x) {
   double reciprocal = rough_reciprocal(x);
-  reciprocal += reciprocal * std::fma(-x, reciprocal, 1.0);
-  return reciprocal + reciprocal * std::fma(-x, reciprocal, 1.0);
+  reciprocal += reciprocal * fma(-x, reciprocal, 1.0);
+  return reciprocal + reciprocal * fma(-x, reciprocal, 1.0);
 }
 
-}  // namespace gpu::detail
+}  // namespace gpuprim::detail

@@ -12,7 +12,7 @@
 #include <gpuprim/core/tuple.cuh>
 #include <gpuprim/platform/arithmetic.cuh>
 
-namespace gpu {
+namespace gpuprim {
 namespace detail {
 
 template <class Op, class T>
@@ -68,7 +68,7 @@ using bound_t = typename binding<bare_t<Op>, bare_t<T>>::type;
 
 template <class T, class Op>
 GPUPRIM_HOST_DEVICE bound_t<T, Op> bind_to([[maybe_unused]] const Op& op) {
-  static_assert(std::is_trivially_copyable_v<identity_t<bound_t<T, Op>>>,
+  static_assert(copies_as_bytes<identity_t<bound_t<T, Op>>>,
                 "gpuprim: an operator's state must be trivially copyable.");
   if constexpr (compiles<bind_result_t, Op, T>) {
     return op.template bind<T>();
@@ -89,17 +89,6 @@ struct built_in {
 };
 template <bool Accepted, class Reducer>
 using accept_if = std::conditional_t<Accepted, Reducer, rejected_operator>;
-
-// An operator whose reducer is Adaptor<the reducer of Op>.
-template <template <class> class Adaptor, class Op>
-struct adapted_operator {
-  Op inner;
-
-  template <class T>
-  GPUPRIM_HOST_DEVICE Adaptor<bound_t<T, Op>> bind() const {
-    return {bind_to<T>(inner)};
-  }
-};
 
 // The base of a built-in reducer that cares for neither order nor indices.
 struct orderless {
@@ -155,7 +144,7 @@ inline constexpr bool has_block_state = compiles<block_state_t, R>;
 template <class R, class State, class... Ts, std::size_t... Index>
 GPUPRIM_DEVICE void absorb_members(const R& reducer, State& state, const zipped<Ts...>& xs,
                                    std::int64_t index, std::index_sequence<Index...>) {
-  reducer.absorb(state, gpu::get<Index>(xs)..., index);
+  reducer.absorb(state, gpuprim::get<Index>(xs)..., index);
 }
 
 template <class R, class State, class T>
@@ -230,4 +219,4 @@ using state_t = detail::identity_t<detail::bound_t<T, Op>>;
 template <class T, class Op>
 using result_t = detail::finish_t<detail::bound_t<T, Op>>;
 
-}  // namespace gpu
+}  // namespace gpuprim

@@ -5,7 +5,7 @@
 #include <gpuprim/core/numbers.cuh>
 #include <gpuprim/platform/intrinsics.cuh>
 
-namespace gpu {
+namespace gpuprim {
 namespace detail {
 
 // Each output has size, put(i, result) and for_each_pointer(visit).
@@ -62,7 +62,7 @@ template <class Container>
 span_output<item_t<Container>> as_output(Container& items) {
   return {raw_pointer(items.data()), length_of(items)};
 }
-template <class Pointer, class = std::enable_if_t<!is_contiguous<Pointer>>>
+template <class Pointer, class = std::enable_if_t<!is_container<Pointer>>>
 auto as_output(const Pointer& pointer)
     -> span_output<std::remove_pointer_t<decltype(raw_pointer(pointer))>> {
   return {raw_pointer(pointer), 1};
@@ -91,7 +91,8 @@ using put_to_sink_t = returned_t<decltype(output_t<Out>::f), std::int64_t, Resul
 
 // The output of a reduction, which holds Result and never converts it silently.
 template <class Result, class Out>
-auto describe_output([[maybe_unused]] Out& out) {
+auto describe_output(Out& out, const char* call) {
+  require_contiguous(out, call, "out");
   if constexpr (compiles<put_exactly_t, Out, Result> || compiles<put_to_sink_t, Out, Result>) {
     return as_output(out);
   } else {
@@ -112,4 +113,4 @@ detail::sink_output<F> sink(Count n, F f) {
   return {f, detail::checked_count("gpu::sink", n)};
 }
 
-}  // namespace gpu
+}  // namespace gpuprim

@@ -3,7 +3,7 @@
 
 #include <gpuprim/core/utility.cuh>
 
-namespace gpu {
+namespace gpuprim {
 
 // A view of a gpu::workspace, to pass to a kernel by value. Its first eighth holds counters, which
 // are zero between kernels; the rest holds partial states.
@@ -32,4 +32,4 @@ struct workspace_ref {
   }
 };
 
-}  // namespace gpu
+}  // namespace gpuprim

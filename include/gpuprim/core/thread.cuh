@@ -4,7 +4,7 @@
 #include <gpuprim/core/utility.cuh>
 #include <gpuprim/platform/intrinsics.cuh>
 
-namespace gpu::detail {
+namespace gpuprim::detail {
 
 inline constexpr int warp_size = 32;
 inline constexpr int most_threads = 1024;
@@ -85,4 +85,4 @@ GPUPRIM_DEVICE T butterfly(T value, const Join& join) {
   return value;
 }
 
-}  // namespace gpu::detail
+}  // namespace gpuprim::detail

@@ -3,7 +3,7 @@
 
 #include <gpuprim/core/utility.cuh>
 
-namespace gpu {
+namespace gpuprim {
 namespace detail {
 
 template <std::size_t Index, class T>
@@ -64,6 +64,9 @@ GPUPRIM_HOST_DEVICE tuple_element_t<Index, tuple<Ts...>>&& get(tuple<Ts...>&& va
 
 namespace detail {
 
+template <class... Ts>
+inline constexpr bool copies_as_bytes<tuple<Ts...>> = (copies_as_bytes<Ts> && ...);
+
 template <class T>
 inline constexpr bool is_zipped = false;
 template <class... Ts>
@@ -94,7 +97,7 @@ GPUPRIM_DEVICE Result call_on(const F& f, const T& x) {
 template <class Result, class F, class... Ts, std::size_t... Index>
 GPUPRIM_DEVICE Result call_on_members(const F& f, const tuple<Ts...>& xs,
                                       std::index_sequence<Index...>) {
-  return static_cast<Result>(f(gpu::get<Index>(xs)...));
+  return static_cast<Result>(f(gpuprim::get<Index>(xs)...));
 }
 template <class Result, class F, class... Ts>
 GPUPRIM_DEVICE Result call_on(const F& f, const zipped<Ts...>& xs) {
@@ -102,12 +105,14 @@ GPUPRIM_DEVICE Result call_on(const F& f, const zipped<Ts...>& xs) {
 }
 
 }  // namespace detail
-}  // namespace gpu
+}  // namespace gpuprim
 
 template <class... Ts>
-struct std::tuple_size<gpu::tuple<Ts...>> : std::integral_constant<std::size_t, sizeof...(Ts)> {};
+struct std::tuple_size<gpuprim::tuple<Ts...>> {
+  static constexpr size_t value = sizeof...(Ts);
+};
 
-template <std::size_t Index, class... Ts>
-struct std::tuple_element<Index, gpu::tuple<Ts...>> {
-  using type = gpu::tuple_element_t<Index, gpu::tuple<Ts...>>;
+template <size_t Index, class... Ts>
+struct std::tuple_element<Index, gpuprim::tuple<Ts...>> {
+  using type = gpuprim::tuple_element_t<Index, gpuprim::tuple<Ts...>>;
 };

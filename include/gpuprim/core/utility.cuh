@@ -3,13 +3,10 @@
 
 #include <gpuprim/platform/config.cuh>
 
-#include <cstddef>
-#include <cstdint>
-#include <cstring>
-#include <type_traits>
-#include <utility>
+struct __half2;
+struct __nv_bfloat162;
 
-namespace gpu::detail {
+namespace gpuprim::detail {
 
 template <class T>
 using bare_t = std::remove_cv_t<std::remove_reference_t<T>>;
@@ -65,15 +62,44 @@ GPUPRIM_HOST_DEVICE constexpr int power_of_two_below(int x) {
 template <class T>
 inline constexpr int size_of = static_cast<int>(sizeof(T));
 
+// Whether a copy of its bytes is a copy of a T. CUDA's pairs of short floats have copy constructors
+// that do just that, which keep them and any struct that holds one from being trivially copyable.
+template <class T>
+inline constexpr bool is_float_pair =
+    std::is_same_v<T, __half2> || std::is_same_v<T, __nv_bfloat162>;
+template <class T>
+inline constexpr bool copies_as_bytes = std::is_trivially_copyable_v<T> || is_float_pair<T> ||
+                                        (std::is_aggregate_v<T> &&
+                                         std::is_trivially_destructible_v<T>);
+
+template <class T, std::size_t N, bool = std::is_trivially_copyable_v<T>>
+struct uninitialised {
+  union {
+    T items[N];
+  };
+  GPUPRIM_HOST_DEVICE uninitialised() {}  // NOLINT(modernize-use-equals-default): would be deleted
+};
+template <class T, std::size_t N>
+struct uninitialised<T, N, false> {
+  union {
+    T items[N];
+  };
+  GPUPRIM_HOST_DEVICE uninitialised() {}  // NOLINT(modernize-use-equals-default)
+  GPUPRIM_HOST_DEVICE uninitialised(const uninitialised& other) { *this = other; }
+  // NOLINTNEXTLINE(bugprone-unhandled-self-assignment)
+  GPUPRIM_HOST_DEVICE uninitialised& operator=(const uninitialised& other) {
+    GPUPRIM_UNROLL
+    for (std::size_t k = 0; k < N; ++k) items[k] = other.items[k];
+    return *this;
+  }
+};
+
 // N values in registers, uninitialised; T needs no default constructor.
 template <class T, int N>
-struct batch {
-  union {
-    T items[static_cast<std::size_t>(N)];
-  };
-  GPUPRIM_HOST_DEVICE batch() {}  // NOLINT(modernize-use-equals-default): that would be deleted
-  GPUPRIM_HOST_DEVICE T& operator[](int k) { return items[k]; }
-  GPUPRIM_HOST_DEVICE const T& operator[](int k) const { return items[k]; }
+struct batch : uninitialised<T, static_cast<std::size_t>(N)> {
+  GPUPRIM_HOST_DEVICE batch() {}  // NOLINT(modernize-use-equals-default): {} would clear it
+  GPUPRIM_HOST_DEVICE T& operator[](int k) { return this->items[k]; }
+  GPUPRIM_HOST_DEVICE const T& operator[](int k) const { return this->items[k]; }
 };
 
 // item(0) ... item(N - 1).
@@ -122,13 +148,6 @@ GPUPRIM_DEVICE auto tree(const Term& term, const Join& join) -> decltype(term(0)
   }
 }
 
-struct plus {
-  template <class T>
-  GPUPRIM_DEVICE T operator()(const T& a, const T& b) const {
-    return a + b;
-  }
-};
-
 struct larger {
   template <class T>
   GPUPRIM_DEVICE T operator()(const T& a, const T& b) const {
@@ -136,4 +155,4 @@ struct larger {
   }
 };
 
-}  // namespace gpu::detail
+}  // namespace gpuprim::detail

@@ -4,7 +4,7 @@
 #include <gpuprim/core/utility.cuh>
 #include <gpuprim/platform/arithmetic.cuh>
 
-namespace gpu::detail {
+namespace gpuprim::detail {
 
 inline constexpr int most_dimensions = 8;
 
@@ -133,4 +133,4 @@ inline axes_layout split_axes(const strided_shape& shape, unsigned axes, bool co
   return layout;
 }
 
-}  // namespace gpu::detail
+}  // namespace gpuprim::detail

@@ -5,7 +5,7 @@
 #include <gpuprim/engine/flat.cuh>
 #include <gpuprim/engine/transform.cuh>
 
-namespace gpu {
+namespace gpuprim {
 namespace detail {
 
 template <class Entry, int MostEntries = 512>
@@ -126,8 +126,8 @@ GPUPRIM_LAUNCHER void reduce_batch(const runtime::call& call, const std::vector<
   const runtime::scratch_lease lease = call.scratch(scratch_bytes, out.size);
   std::int64_t first_result = 0;
   for (const table_type& table : tables) {
-    call.launch<kernel, R, Output>({table.blocks(), detail::block_threads}, table, reducer, out,
-                                   first_result, lease.scratch);
+    call.launch<kernel, Input, R, Output>({table.blocks(), detail::block_threads}, table, reducer,
+                                          out, first_result, lease.scratch);
     first_result += table.count;
   }
 }
@@ -140,8 +140,8 @@ GPUPRIM_LAUNCHER void transform_batch(const runtime::call& call,
   table_type table;
   const auto flush = [&] {
     if (table.count == 0) return;
-    call.launch<transform_batch_kernel<table_type, F>, F>({table.blocks(), detail::block_threads},
-                                                          table, f);
+    call.launch<transform_batch_kernel<table_type, F>, Input, Output, F>(
+        {table.blocks(), detail::block_threads}, table, f);
     table.count = 0;
   };
   for (const auto& job : jobs) {
@@ -155,4 +155,4 @@ GPUPRIM_LAUNCHER void transform_batch(const runtime::call& call,
 
 }  // namespace engine
 }  // namespace GPUPRIM_PER_BUILD
-}  // namespace gpu
+}  // namespace gpuprim

@@ -3,7 +3,7 @@
 
 #include <gpuprim/engine/columns_plan.cuh>
 
-namespace gpu::detail {
+namespace gpuprim::detail {
 
 // Each row takes at least one register. With more than these, loaded rows would spill.
 template <class T, int Width, int State>
@@ -24,9 +24,9 @@ GPUPRIM_DEVICE batch<T, Width> load_columns(const T* first) {
   if constexpr (is_word && bytes == 16) {
     return pack<T, Width>::template load<reuse::none>(first);
   } else if constexpr (is_word && bytes < 16) {
-    return from_bytes_of<batch<T, Width>>(load_bytes<bytes>(first));
+    return elements_in<T, Width>(load_bytes<bytes>(first));
   } else {
-    return batch_of<T, Width>([&](int c) { return first[c]; });
+    return batch_of<T, Width>([&](int c) { return load_element(first + c); });
   }
 }
 
@@ -140,4 +140,4 @@ GPUPRIM_DEVICE void prefetch_column(const T* column, const dimension& rows, row_
   }
 }
 
-}  // namespace gpu::detail
+}  // namespace gpuprim::detail

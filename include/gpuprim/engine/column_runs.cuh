@@ -6,7 +6,7 @@
 #include <gpuprim/collective/grid.cuh>
 #include <gpuprim/engine/columns_plan.cuh>
 
-namespace gpu::detail {
+namespace gpuprim::detail {
 
 inline bool has_runs_as_columns(const axes_layout& layout, work_traits work) {
   const dimension& run = layout.reduced.loop[0];
@@ -61,4 +61,4 @@ GPUPRIM_DEVICE void put_runs(const R& reducer, const States& states, const Outpu
   }
 }
 
-}  // namespace gpu::detail
+}  // namespace gpuprim::detail

@@ -7,7 +7,7 @@
 #include <gpuprim/engine/column_runs.cuh>
 #include <gpuprim/engine/columns_plan.cuh>
 
-namespace gpu {
+namespace gpuprim {
 namespace detail {
 
 // Columns to a thread when the rows are aligned: one load, and few enough states for registers. To
@@ -182,4 +182,4 @@ void reduce_columns(const runtime::call& call, const T* data, const R& reducer, 
 
 }  // namespace engine
 }  // namespace GPUPRIM_PER_BUILD
-}  // namespace gpu
+}  // namespace gpuprim

@@ -5,7 +5,7 @@
 #include <gpuprim/engine/axes_layout.cuh>
 #include <gpuprim/engine/limits.cuh>
 
-namespace gpu::detail {
+namespace gpuprim::detail {
 
 struct columns_plan {
   axes_layout layout;  // its innermost kept loop counts packs
@@ -167,4 +167,4 @@ inline columns_plan plan_columns(const axes_layout& layout, const dimension& run
   return plan;
 }
 
-}  // namespace gpu::detail
+}  // namespace gpuprim::detail

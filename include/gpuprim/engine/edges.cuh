@@ -4,7 +4,7 @@
 
 #include <gpuprim/engine/reader.cuh>
 
-namespace gpu::detail {
+namespace gpuprim::detail {
 
 template <class Input>
 inline constexpr bool has_edges = false;
@@ -42,7 +42,7 @@ class edge {
   template <class R, class State, class Indices>
   GPUPRIM_DEVICE void absorb(const R& reducer, State& state, const Indices& index_of) const {
     for_each_piece([&](auto size, int k, int at) {
-      absorb_many(reducer, state, from_bytes_of<batch<T, decltype(size)::value>>(pieces_[k]),
+      absorb_many(reducer, state, elements_in<T, decltype(size)::value>(pieces_[k]),
                   [&](int j) { return index_of(at + j); });
     });
   }
@@ -66,4 +66,4 @@ class edge {
   batch<uint2, 4> pieces_;
 };
 
-}  // namespace gpu::detail
+}  // namespace gpuprim::detail

@@ -4,7 +4,7 @@
 #include <gpuprim/engine/flat_plan.cuh>
 #include <gpuprim/engine/range.cuh>
 
-namespace gpu {
+namespace gpuprim {
 namespace detail {
 
 // Some blocks that read a range of the input together.
@@ -99,7 +99,7 @@ __global__ void GPUPRIM_LAUNCH_BOUNDS(detail::most_threads, (detail::full_blocks
 // Checks the operands of a reduction to one value, and returns its output.
 template <class Result, class Input, class Out>
 auto admit_single(const runtime::call& call, Input& in, const char* in_name, Out& out) {
-  auto output = detail::describe_output<Result>(out);
+  auto output = detail::describe_output<Result>(out, call.name());
   call.require_size(output.size, 1, "out", "it takes the one result");
   call.admit(in, in_name);
   call.admit(output, "out");
@@ -129,6 +129,12 @@ GPUPRIM_LAUNCHER void reduce_flat(const runtime::call& call, const Input& in, co
                                                  starts_next_early});
 }
 
+// CUDA may wait for the whole device when it first loads a kernel. This gets that over with.
+template <class Input, class R, class Output>
+void load_flat(const runtime::call& call, const Input&, const R&, const Output&) {
+  call.device_for<flat_kernel<Input, R, Output>>();
+}
+
 // Waits for the result.
 template <class Input, class R>
 detail::finish_t<R> reduce_flat(const runtime::call& call, const Input& in, const R& reducer) {
@@ -138,4 +144,4 @@ detail::finish_t<R> reduce_flat(const runtime::call& call, const Input& in, cons
 
 }  // namespace engine
 }  // namespace GPUPRIM_PER_BUILD
-}  // namespace gpu
+}  // namespace gpuprim

@@ -4,7 +4,7 @@
 #include <gpuprim/collective/grid.cuh>
 #include <gpuprim/engine/limits.cuh>
 
-namespace gpu::detail {
+namespace gpuprim::detail {
 
 inline launch_shape flat_shape(std::int64_t size, work_traits work, device_shape device) {
   // One block saves the meeting in scratch, so it takes all that it can load at once.
@@ -67,4 +67,4 @@ std::size_t flat_scratch_bytes(std::int64_t blocks, work_traits work) {
                      : work.scratch_bytes(counters_per_job<R>(), has_block_state<R> ? 0 : blocks);
 }
 
-}  // namespace gpu::detail
+}  // namespace gpuprim::detail

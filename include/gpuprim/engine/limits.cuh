@@ -5,7 +5,7 @@
 #include <gpuprim/engine/reader.cuh>
 #include <gpuprim/runtime/call.cuh>
 
-namespace gpu::detail {
+namespace gpuprim::detail {
 
 // 1024 threads to a multiprocessor fit on every GPU, leave each thread 64 registers, and at 64
 // bytes in flight apiece reach the full bandwidth.
@@ -64,4 +64,4 @@ constexpr work_traits traits_of() {
           has_block_state<R> && sizeof(identity_t<R>) > 128 ? 512 : 128};
 }
 
-}  // namespace gpu::detail
+}  // namespace gpuprim::detail

@@ -5,7 +5,7 @@
 #include <gpuprim/collective/grid.cuh>
 #include <gpuprim/engine/limits.cuh>
 
-namespace gpu::detail {
+namespace gpuprim::detail {
 
 // What some neighbouring stretches leave unfinished at either end.
 template <class State>
@@ -45,41 +45,46 @@ struct joining {
 };
 
 // A meeting of blocks at which those with nothing to leave need no fence, and may draw their ticket
-// long before they end. After the counter comes a flag for any state at all, and one for each
-// block's.
+// long before they end. A ticket counts the blocks so far in its low half, and those that left a
+// state in its high half. After the counter comes a flag for each block's state.
 template <class State>
 struct sparse_meeting : meeting<State> {
-  static constexpr std::uint32_t no_ticket = ~0U;
+  static constexpr std::uint32_t no_ticket = 0;
+  static constexpr std::uint32_t one_state = 1U << 16U;
 
-  // Each block calls one of these two, which return its ticket.
-  GPUPRIM_DEVICE std::uint32_t pass() const {
-    return draw_bare_ticket(this->counter, last_ticket());
-  }
+  // Each block calls one of these two, which return its ticket. The thread runs on until it uses
+  // it.
+  GPUPRIM_DEVICE std::uint32_t pass() const { return atomic_add(this->counter, 1U); }
   GPUPRIM_DEVICE std::uint32_t leave(const State& state) const {
     this->partials[this->blocks.rank] = state;
-    raise_flag(this->counter + 1);
-    raise_flag(this->counter + 2 + this->blocks.rank);
-    return draw_ticket(this->counter, last_ticket());
-  }
-  GPUPRIM_DEVICE std::uint32_t last_ticket() const {
-    return static_cast<std::uint32_t>(this->blocks.size - 1);
+    this->counter[1 + this->blocks.rank] = 1;
+    fence();
+    return atomic_add(this->counter, one_state + 1) + one_state;
   }
 
-  // For the holder of the last ticket. The load depends on that and bypasses L1, which is all that
-  // an acquiring ticket would add.
-  GPUPRIM_DEVICE bool has_states() const { return is_raised(this->counter + 1); }
+  // For a meeting of two or more blocks.
+  GPUPRIM_DEVICE bool is_last(std::uint32_t ticket) const {
+    return ticket % one_state == static_cast<std::uint32_t>(this->blocks.size - 1);
+  }
 
   // The last block's thread 0 gets the states merged in order. The flags are then lowered.
   template <class R>
   GPUPRIM_DEVICE State merge(const R& reducer, team block) const {
     const State state = merge_share<3>(reducer, this->blocks.size, block, [&](int k) {
       const State left = this->partials[k];
-      return this->counter[2 + k] != 0 ? left : reducer.identity();
+      return this->counter[1 + k] != 0 ? left : reducer.identity();
     });
     sync_block();
     GPUPRIM_NO_UNROLL
-    for (int k = block.rank; k <= this->blocks.size; k += block.size) this->counter[1 + k] = 0;
+    for (int k = block.rank; k < this->blocks.size; k += block.size) this->counter[1 + k] = 0;
     return block_merge<warps::whole>(reducer, state, block);
+  }
+
+  // Whoever gets the scratch next must find the counter and the flags at zero.
+  GPUPRIM_DEVICE void close(const workspace_ref& scratch) const {
+    *this->counter = 0;
+    fence();
+    post_receipt(scratch);
   }
 };
 
@@ -99,24 +104,17 @@ GPUPRIM_DEVICE void join_ends(const Join& join, const batch<Ends, Stretches>& of
   }
   if (meet.blocks.size == 1) return;
 
-  const bool is_last = ticket == meet.last_ticket();
-  bool has_states = is_last && shares_segment;
-  if (is_last && !shares_segment) {
-    has_states = meet.has_states();
-    if (has_states) {
-      fence();
-    } else {
-      post_receipt(scratch);
-    }
+  const bool has_states = meet.is_last(ticket) && ticket >= meet.one_state;
+  if (has_states) {
+    fence();  // after the ticket, it makes the states that the ticket counts visible
+  } else if (meet.is_last(ticket)) {
+    meet.close(scratch);
   }
   if (!sync_block_any(has_states)) return;
 
   const Ends ends = meet.merge(join, block);
   if (block.rank == 0) join.finish(ends);
-  if (block.rank == block.size - 1) {
-    fence();  // whoever gets the scratch next must find the flags lowered
-    post_receipt(scratch);
-  }
+  if (block.rank == block.size - 1) meet.close(scratch);
 }
 
-}  // namespace gpu::detail
+}  // namespace gpuprim::detail

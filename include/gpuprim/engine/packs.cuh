@@ -1,10 +1,10 @@
 // Loads and stores of several elements at once, 16 bytes to an instruction where the type allows.
 #pragma once
 
-#include <gpuprim/core/utility.cuh>
+#include <gpuprim/core/elements.cuh>
 #include <gpuprim/platform/intrinsics.cuh>
 
-namespace gpu::detail {
+namespace gpuprim::detail {
 
 GPUPRIM_HOST_DEVICE constexpr int lowest_bit(int x) { return x & -x; }
 
@@ -74,12 +74,12 @@ struct pack {
   GPUPRIM_DEVICE static batch<T, Width> load(const T* first) {
     const auto* from = reinterpret_cast<const word*>(first);
     if constexpr (Reuse == reuse::none && bytes == 16) {
-      return from_bytes_of<batch<T, Width>>(load_once(from));
+      return elements_in<T, Width>(load_once(from));
     } else {
       const auto loaded = batch_of<word, words>([&](int k) { return from[k]; });
+      const auto xs = elements_in<T, Width>(loaded);
       // The compiler would split words into bytes at once, and put them together again for use.
-      return sizeof(T) == 1 ? unpacked<batch<T, Width>>(loaded)
-                            : from_bytes_of<batch<T, Width>>(loaded);
+      return sizeof(T) == 1 ? unpacked<batch<T, Width>>(xs) : xs;
     }
   }
 
@@ -99,7 +99,7 @@ struct pack {
         parts[k] = funnel_right(parts[k], parts[k + 1], 8 * (static_cast<unsigned>(shift) % 4));
       }
     }
-    return from_bytes_of<batch<T, Width>>(parts);
+    return elements_in<T, Width>(parts);
   }
 
   GPUPRIM_DEVICE static void store(T* first, const batch<T, Width>& xs) {
@@ -123,4 +123,4 @@ struct pack {
   }
 };
 
-}  // namespace gpu::detail
+}  // namespace gpuprim::detail

@@ -7,7 +7,7 @@
 #include <gpuprim/platform/host_copy.cuh>
 #include <gpuprim/runtime/stream_pool.cuh>
 
-namespace gpu {
+namespace gpuprim {
 inline namespace GPUPRIM_PER_BUILD {
 namespace engine {
 
@@ -159,9 +159,10 @@ class pool_call {
     use_streams(workers);
     await_start();
 
+    CUcontext context = runtime::current_context(name_);
     pool_.workers.share(workers, pieces, [&](std::size_t worker, std::int64_t k) {
       const runtime::outside_capture relaxed;
-      if (worker > 0) throw_on_error(cudaSetDevice(pool_.device), name_);
+      const runtime::inside_context of_caller(context, name_);
       detail::staging_lane& lane = pool_.lanes[worker];
       lane.turn ^= 1U;
       throw_on_error(cudaEventSynchronize(lane.read[lane.turn].get()), name_);
@@ -194,4 +195,4 @@ class pool_call {
 
 }  // namespace engine
 }  // namespace GPUPRIM_PER_BUILD
-}  // namespace gpu
+}  // namespace gpuprim

@@ -5,7 +5,7 @@
 #include <gpuprim/collective/warp.cuh>
 #include <gpuprim/engine/edges.cuh>
 
-namespace gpu::detail {
+namespace gpuprim::detail {
 
 // What the operator is told of element i's index: origin + i * step.
 struct index_map {
@@ -160,4 +160,4 @@ GPUPRIM_DEVICE identity_t<R> reduce_range(const Input& in, const R& reducer, int
   return is_commutative<R> ? merge_teams(reducer, state, lanes) : state;
 }
 
-}  // namespace gpu::detail
+}  // namespace gpuprim::detail

@@ -6,7 +6,7 @@
 #include <gpuprim/core/thread.cuh>
 #include <gpuprim/engine/packs.cuh>
 
-namespace gpu::detail {
+namespace gpuprim::detail {
 
 // A reader has
 //   width             elements to a pack
@@ -66,23 +66,26 @@ struct reader<zip_input<std::index_sequence<Index...>, Ts...>, Written...> {
   static constexpr bool leads = sizeof...(Written) == 0;
 
   GPUPRIM_DEVICE static int lead(const input& in, std::int64_t i, int alignment = 0) {
-    return pack<tuple_element_t<0, tuple<Ts...>>, width>::lead(gpu::get<0>(in.data) + i, alignment);
+    return pack<tuple_element_t<0, tuple<Ts...>>, width>::lead(gpuprim::get<0>(in.data) + i,
+                                                               alignment);
   }
   GPUPRIM_DEVICE static int margin(const input& in, std::int64_t i) {
     int most = 0;
-    ((most = greater(most, margin_at<Ts, width>(gpu::get<Index>(in.data) + i))), ...);
+    ((most = greater(most, margin_at<Ts, width>(gpuprim::get<Index>(in.data) + i))), ...);
     return most;
   }
   template <reuse Reuse = reuse::possible>
   GPUPRIM_DEVICE static batch<zipped<Ts...>, width> load(const input& in, std::int64_t i) {
     const tuple<batch<Ts, width>...> packs(
-        load_pack<Ts, width, (leads && Index == 0), Reuse>(gpu::get<Index>(in.data) + i)...);
+        load_pack<Ts, width, (leads && Index == 0), Reuse>(gpuprim::get<Index>(in.data) + i)...);
     return batch_of<zipped<Ts...>, width>(
-        [&](int k) { return zipped<Ts...>(gpu::get<Index>(packs)[k]...); });
+        [&](int k) { return zipped<Ts...>(gpuprim::get<Index>(packs)[k]...); });
   }
   GPUPRIM_DEVICE static void prefetch(const input& in, std::int64_t begin, std::int64_t end,
                                       int lane) {
-    (prefetch_by_warp(gpu::get<Index>(in.data) + begin, gpu::get<Index>(in.data) + end, lane), ...);
+    (prefetch_by_warp(gpuprim::get<Index>(in.data) + begin, gpuprim::get<Index>(in.data) + end,
+                      lane),
+     ...);
   }
 };
 
@@ -198,4 +201,4 @@ GPUPRIM_DEVICE void visit_packs(const Input& in, Index first, int stride, Index 
   }
 }
 
-}  // namespace gpu::detail
+}  // namespace gpuprim::detail

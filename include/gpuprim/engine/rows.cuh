@@ -5,7 +5,7 @@
 #include <gpuprim/engine/range.cuh>
 #include <gpuprim/engine/rows_plan.cuh>
 
-namespace gpu {
+namespace gpuprim {
 namespace detail {
 
 // The job's threads form teams, and each team absorbs one piece of it. `thread` counts through all
@@ -130,4 +130,4 @@ GPUPRIM_LAUNCHER void reduce_rows(const runtime::call& call, detail::span_input<
 
 }  // namespace engine
 }  // namespace GPUPRIM_PER_BUILD
-}  // namespace gpu
+}  // namespace gpuprim

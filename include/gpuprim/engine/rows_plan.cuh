@@ -5,7 +5,7 @@
 #include <gpuprim/engine/limits.cuh>
 #include <gpuprim/engine/range.cuh>
 
-namespace gpu::detail {
+namespace gpuprim::detail {
 
 // How many blocks share each of `jobs` jobs, when a job is worth at most `useful` of them.
 inline std::int64_t blocks_per_job(std::int64_t jobs, std::int64_t useful, std::int64_t most_blocks,
@@ -109,4 +109,4 @@ inline rows_plan plan_rows(const axes_layout& layout, work_traits work, device_s
   return plan;
 }
 
-}  // namespace gpu::detail
+}  // namespace gpuprim::detail

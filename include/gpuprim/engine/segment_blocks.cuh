@@ -6,7 +6,7 @@
 #include <gpuprim/engine/limits.cuh>
 #include <gpuprim/engine/segment_path.cuh>
 
-namespace gpu::detail {
+namespace gpuprim::detail {
 
 template <class Input, class Offset, class R>
 struct segment_blocks {
@@ -21,10 +21,11 @@ struct segment_blocks {
   GPUPRIM_DEVICE static void reduce(const Input& in, const R& reducer, const stretch<Offset>& work,
                                     bool /*prefetch*/, const Emit& emit) {
     const team block = linear_block();
+    int end = work.start(0);
     GPUPRIM_NO_UNROLL
     for (int segment = 0, count = work.count(); segment < count; ++segment) {
-      const int begin = work.start(segment);
-      const int end = greater(work.start(segment + 1), begin);
+      const int begin = end;  // so that offsets that descend have no element read twice
+      end = greater(work.start(segment + 1), begin);
       identity_t<R> state = reducer.identity();
       absorb_interleaved<reuse::none>(in, reducer, state, begin, end, {block},
                                       {segment == 0 ? work.first_index() : -begin, 1});
@@ -35,4 +36,4 @@ struct segment_blocks {
   }
 };
 
-}  // namespace gpu::detail
+}  // namespace gpuprim::detail

@@ -3,7 +3,7 @@
 
 #include <gpuprim/engine/segment_path.cuh>
 
-namespace gpu::detail {
+namespace gpuprim::detail {
 
 // A tile starts at element `at` of a stretch, which has its elements from `skipped` up to `left`.
 struct tile_place {
@@ -115,4 +115,4 @@ class segment_marks {
   int lane_ = lane_of(linear_block().rank);
 };
 
-}  // namespace gpu::detail
+}  // namespace gpuprim::detail

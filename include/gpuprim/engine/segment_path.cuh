@@ -8,7 +8,7 @@
 
 #include <gpuprim/engine/range.cuh>
 
-namespace gpu::detail {
+namespace gpuprim::detail {
 
 // A warp's or block's share of the segments, numbered from 0 to `last`, and of the elements,
 // numbered from 0 to `size`. The first segment may have begun in an earlier stretch, and the last
@@ -111,9 +111,18 @@ struct segment_path {
 
     const int first_id = shuffle(all_lanes, mine.id, 0);
     const Offset begin = shuffle(all_lanes, mine.element, 0);
-    return {first_id, greater(shuffle(all_lanes, mine.id, half), first_id), begin,
-            greater(shuffle(all_lanes, mine.element, half), begin),
-            ballot(all_lanes, mine.splits_segment) != 0};
+    const int last_id = greater(shuffle(all_lanes, mine.id, half), first_id);
+    const Offset end = greater(shuffle(all_lanes, mine.element, half), begin);
+    const bool shares_segment = ballot(all_lanes, mine.splits_segment) != 0;
+
+    // Bad offsets could give each part most of the path. Good ones never stray this far.
+    const std::uint64_t fair =
+        static_cast<std::uint64_t>(last_step - first_step) * rule.share >> 32U;
+    const int stray = rule.leeway + ((rule.slack + 4 * line) >> step_bits) + 4;
+    if (step_at(last_id, end) - step_at(first_id, begin) - 2 * stray > static_cast<int>(fair)) {
+      return {first_id, first_id, begin, begin, shares_segment};
+    }
+    return {first_id, last_id, begin, end, shares_segment};
   }
 
   GPUPRIM_DEVICE stretch<Offset> stretch_of(const path_part<Offset>& part) const {
@@ -172,4 +181,4 @@ struct segment_path {
   }
 };
 
-}  // namespace gpu::detail
+}  // namespace gpuprim::detail

@@ -6,7 +6,7 @@
 #include <gpuprim/engine/range.cuh>
 #include <gpuprim/engine/segment_path.cuh>
 
-namespace gpu::detail {
+namespace gpuprim::detail {
 
 // This lane's place when the warp's keys, each below 8, are sorted from the largest down.
 GPUPRIM_DEVICE int place_by_key(int key, int lane) {
@@ -55,7 +55,9 @@ class segment_teams {
     for (int next = 0; next < segments; next += warp_size) {
       const int count = lesser(segments - next, warp_size);
       const int begin = work.place_of(from);
-      const int end = lane < count ? greater(work.place_of(to), begin) : begin;
+      const int end = lane < count ? work.place_of(to) : begin;
+      // Offsets that descend could have the stretch read over and over.
+      if (ballot(all_lanes, end < begin) != 0) return;
       const int team_bits = team_bits_for(end - begin);
       sync_lanes(all_lanes);
       turns[place_by_key(team_bits, lane)] = {begin, end, next + lane, team_bits};
@@ -87,4 +89,4 @@ class segment_teams {
   }
 };
 
-}  // namespace gpu::detail
+}  // namespace gpuprim::detail

@@ -10,7 +10,7 @@
 #include <gpuprim/engine/range.cuh>
 #include <gpuprim/engine/segment_marks.cuh>
 
-namespace gpu::detail {
+namespace gpuprim::detail {
 
 template <class Input, class Offset, class R>
 class segment_tiles {
@@ -53,13 +53,16 @@ class segment_tiles {
                                     bool prefetch, const Emit& emit) {
     const segment_tiles tiles(in, reducer, work, prefetch);
     const team lanes{tiles.lane_, warp_size};
-    for (int next = 0; next <= work.last;) {
+    // Offsets that descend behind what was reached could have the stretch read over and over.
+    for (int next = 0, reached = 0; next <= work.last;) {
       const int begin = work.start(next);
       const int end = work.start(next + 1);
+      if (begin < reached) return;
       if (end - begin < long_length) {
-        next = tiles.reduce_run(next, emit);
+        reached = tiles.reduce_run(next, emit);
         continue;
       }
+      reached = end;
       const state_type state =
           reduce_range<reuse::none>(in, reducer, begin, end, lanes, {tiles.index_at(0, next), 1});
       if (lanes.rank == 0) emit(next, state);
@@ -75,9 +78,10 @@ class segment_tiles {
                                bool prefetch)
       : in_(in), reducer_(reducer), work_(work), prefetch_(prefetch) {}
 
-  // Calls emit(segment, state) for some segments from `next` on, and returns the one after them.
+  // Calls emit(segment, state) for some segments from `next` on, and moves `next` past them.
+  // Returns where the last tile starts.
   template <class Emit>
-  GPUPRIM_DEVICE int reduce_run(int next, const Emit& emit) const {
+  GPUPRIM_DEVICE int reduce_run(int& next, const Emit& emit) const {
     const int begin = work_.start(next);
     // Tiles start at packs, so the first may have some elements to skip.
     const int skipped = -read::lead(in_, begin) & (width - 1);
@@ -114,7 +118,7 @@ class segment_tiles {
                            : state_at(last >> lane_bits, last & (per_lane - 1)));
       }
       next += count;
-      if (!goes_on) return next;
+      if (!goes_on) return place.at + place.skipped;
     }
   }
 
@@ -213,4 +217,4 @@ class segment_tiles {
   warp_memory& memory_ = shared<block_memory>().of_warp[warp_of(linear_block().rank)];
 };
 
-}  // namespace gpu::detail
+}  // namespace gpuprim::detail

@@ -8,7 +8,7 @@
 #include <gpuprim/engine/segment_tiles.cuh>
 #include <gpuprim/engine/segments_plan.cuh>
 
-namespace gpu {
+namespace gpuprim {
 namespace detail {
 
 template <class Input, class Offset, class R, class Output>
@@ -19,6 +19,9 @@ struct segments_task {
   workspace_ref scratch;
   segments_plan plan;
 };
+
+// Each of a block's warps leaves two states in shared memory, of which a block has 48 KiB.
+inline constexpr std::size_t largest_segment_state = 2560;
 
 template <class Ends, int Stretches>
 struct stretch_ends {
@@ -180,4 +183,4 @@ void reduce_segments(const runtime::call& call, Input in, const Offset* offsets,
 
 }  // namespace engine
 }  // namespace GPUPRIM_PER_BUILD
-}  // namespace gpu
+}  // namespace gpuprim

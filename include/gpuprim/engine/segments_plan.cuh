@@ -4,7 +4,7 @@
 #include <gpuprim/engine/limits.cuh>
 #include <gpuprim/engine/segment_path.cuh>
 
-namespace gpu::detail {
+namespace gpuprim::detail {
 
 // These keep a launch's steps, and every stretch, within an int, and its blocks below 2^16.
 inline constexpr std::int64_t most_segments_at_once = 1 << 30;
@@ -55,7 +55,7 @@ inline segments_plan start_plan(segments_shape shape, std::int64_t blocks, std::
         static_cast<int>(lesser((shape.average() >> plan.step_bits) + 3, 1 << 12));
   }
   if (balances && blocks > 1) {
-    plan.scratch_bytes = work.scratch_bytes(2 + blocks, blocks);
+    plan.scratch_bytes = work.scratch_bytes(1 + blocks, blocks);
   } else {
     plan.block_segments = static_cast<int>(divide_up(shape.segments, blocks));
   }
@@ -172,4 +172,4 @@ inline segments_plan plan_by_blocks(segments_shape shape, work_traits work, devi
   return plan;
 }
 
-}  // namespace gpu::detail
+}  // namespace gpuprim::detail

@@ -5,7 +5,7 @@
 #include <gpuprim/engine/axes_layout.cuh>
 #include <gpuprim/engine/limits.cuh>
 
-namespace gpu {
+namespace gpuprim {
 namespace detail {
 
 // The longest column that a thread had better take alone. The other way, as columns, pays only once
@@ -103,7 +103,7 @@ __global__ void GPUPRIM_LAUNCH_BOUNDS(detail::block_threads, detail::blocks_per_
       const std::int64_t step = plan.elements.inner.stride + (ends_run ? plan.elements.skip : 0);
       GPUPRIM_UNROLL
       for (int j = 0; j < jobs; ++j) {
-        xs[k][j] = *sources[j];
+        xs[k][j] = load_element(sources[j]);
         sources[j] += step;
       }
     }
@@ -145,4 +145,4 @@ GPUPRIM_LAUNCHER void reduce_thin(const runtime::call& call, const T* data, cons
 
 }  // namespace engine
 }  // namespace GPUPRIM_PER_BUILD
-}  // namespace gpu
+}  // namespace gpuprim

@@ -3,7 +3,7 @@
 
 #include <gpuprim/engine/limits.cuh>
 
-namespace gpu {
+namespace gpuprim {
 namespace detail {
 
 template <class Input, class Output>
@@ -141,4 +141,4 @@ GPUPRIM_LAUNCHER void transform(const runtime::call& call, const Input& in, cons
 
 }  // namespace engine
 }  // namespace GPUPRIM_PER_BUILD
-}  // namespace gpu
+}  // namespace gpuprim

@@ -4,7 +4,7 @@
 #include <gpuprim/core/numbers.cuh>
 #include <gpuprim/core/operator.cuh>
 
-namespace gpu::detail {
+namespace gpuprim::detail {
 
 template <class Complex, class Real>
 struct by_parts : orderless {
@@ -41,4 +41,4 @@ struct real_or_by_parts<Real, T, true> : type_is<by_parts<T, Real<complex_part_t
 template <template <class> class Real, class T>
 using by_parts_if_complex = typename real_or_by_parts<Real, T>::type;
 
-}  // namespace gpu::detail
+}  // namespace gpuprim::detail

@@ -1,38 +1,27 @@
 // op::dot.
 #pragma once
 
+#include <gpuprim/op/dot/floating.cuh>
 #include <gpuprim/op/map.cuh>
-#include <gpuprim/op/product.cuh>
 
-namespace gpu {
+namespace gpuprim {
 namespace detail {
 
-// A type in which a * b is exact if they are narrow, and otherwise has the type of the result.
-template <class A, class B, bool = is_integer<A>&& is_integer<B>>
-struct term_of : std::common_type<std::conditional_t<is_short_float<A>, float, A>,
-                                  std::conditional_t<is_short_float<B>, float, B>> {};
+// a * b, exactly if they are narrow, and otherwise wrapped to the type of the result.
 template <class A, class B>
-struct term_of<A, B, true> {
+struct integer_term {
+  static constexpr bool coherent_loads = true;
   static constexpr bool is_signed = std::is_signed_v<total_t<A>> || std::is_signed_v<total_t<B>>;
   using word = unsigned_of_size<std::is_same_v<A, B> && sizeof(A) <= 2 ? 4 : 8>;
   using type = std::conditional_t<is_signed, std::make_signed_t<word>, word>;
-};
 
-struct conjugate_product {
-  static constexpr bool coherent_loads = true;
-
-  template <class A, class B, class Term = typename term_of<A, B>::type>
-  GPUPRIM_DEVICE Term operator()(const A& a, const B& b) const {
-    if constexpr (is_complex<Term>) {
-      return times{}(Term(a.real(), -a.imag()), b);
-    } else if constexpr (is_integer<Term>) {
-      using wrapping = std::make_unsigned_t<Term>;
-      return static_cast<Term>(static_cast<wrapping>(a) * static_cast<wrapping>(b));
-    } else {
-      return convert<Term>(a) * convert<Term>(b);
-    }
+  GPUPRIM_DEVICE type operator()(A a, B b) const {
+    return static_cast<type>(static_cast<word>(a) * static_cast<word>(b));
   }
 };
+
+template <class A, class B>
+using integer_dot = typename map_rule<zipped<A, B>, integer_term<A, B>, op::sum>::type;
 
 // A pair of T for a plain T, so that result_t<float, op::dot> has a meaning.
 template <class T>
@@ -62,21 +51,27 @@ struct built_in_for_pairs {
 };
 
 // One instruction multiplies and adds four pairs of bytes.
-template <class T, class Base = typename map_rule<zipped<T, T>, conjugate_product, op::sum>::type>
-struct byte_dot : Base {
+template <class T>
+struct byte_dot : integer_dot<T, T> {
   template <int N, class Indices>
   GPUPRIM_DEVICE void absorb_batch(std::uint64_t& sum, const batch<zipped<T, T>, N>& pairs,
                                    Indices) const {
     sum += static_cast<std::uint64_t>(
-        narrow_products(batch_of<T, N>([&](int k) { return gpu::get<0>(pairs[k]); }),
-                        batch_of<T, N>([&](int k) { return gpu::get<1>(pairs[k]); })));
+        narrow_products(batch_of<T, N>([&](int k) { return gpuprim::get<0>(pairs[k]); }),
+                        batch_of<T, N>([&](int k) { return gpuprim::get<1>(pairs[k]); })));
   }
 };
 
 template <class Pair, class = void>
-struct number_dot : map_rule<Pair, conjugate_product, op::sum> {};
-template <class T>
-struct number_dot<zipped<T, T>, std::enable_if_t<sizeof(T) == 1>> : type_is<byte_dot<T>> {};
+struct number_dot;
+template <class A, class B>
+struct number_dot<zipped<A, B>, std::enable_if_t<is_integer<A> && is_integer<B>>>
+    : std::conditional<std::is_same_v<A, B> && sizeof(A) == 1, byte_dot<A>, integer_dot<A, B>> {};
+template <class A, class B>
+struct number_dot<zipped<A, B>, std::enable_if_t<is_float<A> || is_float<B>>>
+    : type_is<real_dot<A, B>> {};
+template <class A, class B>
+struct number_dot<zipped<A, B>, std::enable_if_t<is_complex<A>>> : type_is<complex_dot<A>> {};
 
 template <class Pair>
 struct dot_rule
@@ -94,4 +89,4 @@ namespace op {
 struct dot : detail::built_in_for_pairs<detail::dot_rule> {};
 
 }  // namespace op
-}  // namespace gpu
+}  // namespace gpuprim

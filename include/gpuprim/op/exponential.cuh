@@ -5,10 +5,10 @@
 #include <gpuprim/core/numbers.cuh>
 #include <gpuprim/platform/intrinsics.cuh>
 
-namespace gpu::detail {
+namespace gpuprim::detail {
 
 GPUPRIM_DEVICE float exp_of_difference(float x, float level) {
-  return fast_exp2((x - level) * 1.44269504F);
+  return fast_exp2(multiply_ieee(subtract_ieee(x, level), 1.44269504F));
 }
 
 // The terms of exp's series from r^Power / Power! on, divided by r^Power.
@@ -17,7 +17,7 @@ GPUPRIM_DEVICE double exp_series(double r, double coefficient) {
   if constexpr (Power == 12) {
     return coefficient;
   } else {
-    return std::fma(exp_series<Power + 1>(r, coefficient / (Power + 1)), r, coefficient);
+    return fma(exp_series<Power + 1>(r, coefficient / (Power + 1)), r, coefficient);
   }
 }
 
@@ -29,9 +29,9 @@ GPUPRIM_DEVICE double exp_of_difference(double x, double level) {
   const auto power = from_bits<double>(high << 32U | static_cast<std::uint32_t>(bits));
 
   // power = n ln 2 + r. Adding 1.5 * 2^52 rounds n, and leaves it in the low bits.
-  const double shifted = std::fma(power, 0x1.71547652b82fep0, 0x1.8p52);
+  const double shifted = fma(power, 0x1.71547652b82fep0, 0x1.8p52);
   const double n = shifted - 0x1.8p52;
-  const double r = std::fma(n, -0x1.abc9e3b39803fp-56, std::fma(n, -0x1.62e42fefa39efp-1, power));
+  const double r = fma(n, -0x1.abc9e3b39803fp-56, fma(n, -0x1.62e42fefa39efp-1, power));
   return from_bits<double>(bits_of(exp_series<0>(r, 1)) + (bits_of(shifted) << 52U));
 }
 
@@ -111,14 +111,14 @@ GPUPRIM_DEVICE double exp_of_difference(Integer x, Integer level) {
 template <class Real>
 GPUPRIM_DEVICE double log_of_sum(double sum) {
   if constexpr (std::is_same_v<Real, double>) {
-    return std::log(sum);
+    return log(sum);
   } else {
     using format = float_format<double>;
     const int exponent = static_cast<int>(bits_of(sum) >> format::fraction_bits) - format::bias;
     const auto fraction = from_bits<double>((bits_of(sum) & format::fraction) | bits_of(1.0));
-    const auto rest = static_cast<double>(std::log(static_cast<float>(fraction)));
-    return sum >= 1 ? exponent * 0x1.62e42fefa39efp-1 + rest : sum;
+    const auto rest = convert<double>(fast_log2(convert<float>(fraction)));
+    return sum >= 1 ? (exponent + rest) * 0x1.62e42fefa39efp-1 : sum;
   }
 }
 
-}  // namespace gpu::detail
+}  // namespace gpuprim::detail

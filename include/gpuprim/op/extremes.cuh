@@ -5,7 +5,7 @@
 #include <gpuprim/op/packed.cuh>
 #include <gpuprim/op/ranking.cuh>
 
-namespace gpu {
+namespace gpuprim {
 
 template <class T>
 struct bounds {
@@ -159,4 +159,4 @@ struct argmin : detail::built_in<detail::argmin_rule> {};
 struct argmax : detail::built_in<detail::argmax_rule> {};
 
 }  // namespace op
-}  // namespace gpu
+}  // namespace gpuprim

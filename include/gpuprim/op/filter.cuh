@@ -1,21 +1,21 @@
 // op::filter and skip_nan.
 #pragma once
 
-#include <gpuprim/core/operator.cuh>
+#include <gpuprim/op/adaptor.cuh>
 #include <gpuprim/op/sum.cuh>
 
-namespace gpu {
+namespace gpuprim {
 namespace detail {
 
 template <class T, class Predicate, class Inner>
-struct filtered : Inner {
+struct filtered : adaptor<Inner> {
   static constexpr bool coherent_loads = has_coherent_loads<Predicate> && has_coherent_loads<Inner>;
 
   Predicate predicate;
 
   template <class State>
   GPUPRIM_DEVICE void absorb(State& s, const T& x, std::int64_t index) const {
-    if (call_on<bool>(predicate, x)) absorb_one<Inner>(*this, s, x, index);
+    if (call_on<bool>(predicate, x)) absorb_one(this->inner, s, x, index);
   }
 
   // A batch that passes whole, as most do under skip_nan, keeps the inner reducer's fast path.
@@ -23,12 +23,12 @@ struct filtered : Inner {
   GPUPRIM_DEVICE void absorb_batch(State& s, const batch<T, N>& xs, Indices index_of) const {
     const auto passes = batch_of<bool, N>([&](int k) { return call_on<bool>(predicate, xs[k]); });
     if (tree<N>([&](int k) { return passes[k]; }, [](bool a, bool b) { return a && b; })) {
-      absorb_many<Inner>(*this, s, xs, index_of);
+      absorb_many(this->inner, s, xs, index_of);
       return;
     }
     GPUPRIM_UNROLL
     for (int k = 0; k < N; ++k) {
-      if (passes[k]) absorb_one<Inner>(*this, s, xs[k], index_of(k));
+      if (passes[k]) absorb_one(this->inner, s, xs[k], index_of(k));
     }
   }
 };
@@ -45,7 +45,7 @@ struct filter_operator {
                   "gpuprim: the predicate of op::filter must take one element, or one argument for "
                   "each span of a zip.");
     if constexpr (takes_element<Predicate, T>) {
-      return {bind_to<T>(inner), predicate};
+      return {{bind_to<T>(inner)}, predicate};
     } else {
       return {};
     }
@@ -79,4 +79,4 @@ GPUPRIM_HOST_DEVICE detail::filter_operator<detail::has_no_nan, Op> skip_nan(Op 
 }
 
 }  // namespace op
-}  // namespace gpu
+}  // namespace gpuprim

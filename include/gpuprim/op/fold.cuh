@@ -2,9 +2,9 @@
 #pragma once
 
 #include <gpuprim/core/numbers.cuh>
-#include <gpuprim/core/operator.cuh>
+#include <gpuprim/op/adaptor.cuh>
 
-namespace gpu {
+namespace gpuprim {
 namespace detail {
 
 template <class T, class State, class F>
@@ -60,7 +60,7 @@ struct fold_operator {
 };
 
 template <class Inner>
-struct commuting : Inner {
+struct commuting : adaptor<Inner> {
   static constexpr bool commutative = true;
 };
 
@@ -82,4 +82,4 @@ GPUPRIM_HOST_DEVICE detail::adapted_operator<detail::commuting, Op> commutative(
 }
 
 }  // namespace op
-}  // namespace gpu
+}  // namespace gpuprim

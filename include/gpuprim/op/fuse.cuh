@@ -3,7 +3,7 @@
 
 #include <gpuprim/core/operator.cuh>
 
-namespace gpu {
+namespace gpuprim {
 namespace detail {
 
 template <class T, class Indices, class... Parts>
@@ -18,20 +18,21 @@ struct fused<T, std::index_sequence<Part...>, Parts...> {
 
   tuple<Parts...> parts;
 
-  GPUPRIM_DEVICE state identity() const { return state(gpu::get<Part>(parts).identity()...); }
+  GPUPRIM_DEVICE state identity() const { return state(gpuprim::get<Part>(parts).identity()...); }
   GPUPRIM_DEVICE void absorb(state& s, const T& x, std::int64_t index) const {
-    (absorb_one(gpu::get<Part>(parts), gpu::get<Part>(s), x, index), ...);
+    (absorb_one(gpuprim::get<Part>(parts), gpuprim::get<Part>(s), x, index), ...);
   }
   GPUPRIM_DEVICE state merge(const state& left, const state& right) const {
-    return state(gpu::get<Part>(parts).merge(gpu::get<Part>(left), gpu::get<Part>(right))...);
+    return state(
+        gpuprim::get<Part>(parts).merge(gpuprim::get<Part>(left), gpuprim::get<Part>(right))...);
   }
   GPUPRIM_DEVICE result finish(const state& s) const {
-    return result(gpu::get<Part>(parts).finish(gpu::get<Part>(s))...);
+    return result(gpuprim::get<Part>(parts).finish(gpuprim::get<Part>(s))...);
   }
 
   template <int N, class Indices>
   GPUPRIM_DEVICE void absorb_batch(state& s, const batch<T, N>& xs, Indices index_of) const {
-    (absorb_many(gpu::get<Part>(parts), gpu::get<Part>(s), xs, index_of), ...);
+    (absorb_many(gpuprim::get<Part>(parts), gpuprim::get<Part>(s), xs, index_of), ...);
   }
 };
 
@@ -43,7 +44,7 @@ struct fuse_operator<std::index_sequence<Part...>, Ops...> {
 
   template <class T>
   GPUPRIM_HOST_DEVICE fused<T, std::index_sequence<Part...>, bound_t<T, Ops>...> bind() const {
-    return {tuple<bound_t<T, Ops>...>(bind_to<T>(gpu::get<Part>(parts))...)};
+    return {tuple<bound_t<T, Ops>...>(bind_to<T>(gpuprim::get<Part>(parts))...)};
   }
 };
 
@@ -60,4 +61,4 @@ GPUPRIM_HOST_DEVICE detail::fuse_operator<std::index_sequence_for<Ops...>, Ops..
 }
 
 }  // namespace op
-}  // namespace gpu
+}  // namespace gpuprim

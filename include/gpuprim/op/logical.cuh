@@ -5,7 +5,7 @@
 #include <gpuprim/core/operator.cuh>
 #include <gpuprim/op/sum.cuh>
 
-namespace gpu {
+namespace gpuprim {
 namespace detail {
 
 // Zero exactly when x is.
@@ -77,4 +77,4 @@ struct all : detail::built_in<detail::all_rule> {};
 struct count : detail::built_in<detail::count_rule> {};
 
 }  // namespace op
-}  // namespace gpu
+}  // namespace gpuprim

@@ -8,7 +8,7 @@
 #include <gpuprim/op/packed.cuh>
 #include <gpuprim/op/ranking.cuh>
 
-namespace gpu {
+namespace gpuprim {
 namespace detail {
 
 template <class T>
@@ -23,7 +23,7 @@ struct logsumexp_reducer : orderless {
 
   GPUPRIM_DEVICE state identity() const {
     if constexpr (is_float<T>) {
-      return {0, -infinity<number>()};
+      return {0, negated(infinity<number>())};
     } else {
       return {0, std::is_signed_v<number>
                      ? static_cast<number>(register_t<T>{1} << (8 * sizeof(number) - 1))
@@ -34,15 +34,14 @@ struct logsumexp_reducer : orderless {
     absorb_batch(s, batch_of<T, 1>([&](int) { return x; }), nullptr);
   }
   GPUPRIM_DEVICE state merge(state left, state right) const {
-    const bool left_higher = left.level >= right.level;
+    const bool left_higher = at_most(right.level, left.level);
     const state high = left_higher ? left : right;
     return {high.sum + sum_at(left_higher ? right : left, high.level), high.level};
   }
   GPUPRIM_DEVICE real_t<T> finish(state s) const {
-    const auto level = static_cast<double>(s.level);
+    const auto level = convert<double>(s.level);
     // Beside an infinite level, the sum only tells whether there was a NaN.
-    return static_cast<real_t<T>>(level +
-                                  (is_finite(level) ? log_of_sum<real_t<T>>(s.sum) : s.sum));
+    return convert<real_t<T>>(level + (is_finite(level) ? log_of_sum<real_t<T>>(s.sum) : s.sum));
   }
 
   template <int N, class Indices>
@@ -50,14 +49,14 @@ struct logsumexp_reducer : orderless {
     const auto x = [&](int k) { return convert_at<number>(xs, k); };
     // On ascending data every step's rounding would add up, so a float level rises in large ones.
     const number top = largest_of(xs);
-    if (!(top <= s.level + (is_float<T> ? 2 : 0))) {
+    if (!at_most(top, plus{}(s.level, number{is_float<T> ? 2 : 0}))) {
       s = is_nan(top) ? state{not_a_number<double>(), s.level} : state{sum_at(s, top), top};
     }
     if constexpr (is_float<T>) {
       if (!is_finite(s.level)) return;
     }
-    s.sum += static_cast<double>(
-        tree<N>([&](int k) { return exp_of_difference(x(k), s.level); }, plus{}));
+    s.sum +=
+        convert<double>(tree<N>([&](int k) { return exp_of_difference(x(k), s.level); }, plus{}));
   }
 
   // NaN if there is one.
@@ -67,7 +66,7 @@ struct logsumexp_reducer : orderless {
       return convert<number>(extreme_of<true>(xs));
     } else {
       return tree<N>([&](int k) { return convert<number>(xs[k]); },
-                     [](number a, number b) { return a > b || is_nan(a) ? a : b; });
+                     [](number a, number b) { return at_most(b, a) || is_nan(a) ? a : b; });
     }
   }
 
@@ -77,9 +76,18 @@ struct logsumexp_reducer : orderless {
     return {butterfly(sum_at(s, level), plus{}), level};
   }
 
+  // `level` is at least the state's.
   GPUPRIM_DEVICE static double sum_at(state s, number level) {
-    return s.level == level ? s.sum
-                            : s.sum * static_cast<double>(exp_of_difference(s.level, level));
+    return at_most(level, s.level) ? s.sum
+                                   : s.sum * convert<double>(exp_of_difference(s.level, level));
+  }
+
+  GPUPRIM_DEVICE static bool at_most(number a, number b) {
+    if constexpr (std::is_same_v<number, float>) {
+      return at_most_ieee(a, b);
+    } else {
+      return a <= b;
+    }
   }
 };
 
@@ -99,4 +107,4 @@ namespace op {
 struct logsumexp : detail::built_in<detail::logsumexp_rule> {};
 
 }  // namespace op
-}  // namespace gpu
+}  // namespace gpuprim

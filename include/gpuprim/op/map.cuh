@@ -1,16 +1,14 @@
 // op::map.
 #pragma once
 
-#include <gpuprim/core/operator.cuh>
+#include <gpuprim/op/adaptor.cuh>
 #include <gpuprim/op/sum.cuh>
 
-namespace gpu {
+namespace gpuprim {
 namespace detail {
 
-// Like every adaptor of one reducer, this inherits the rest of the interface. `State` is left
-// open so that a block state passes through.
 template <class T, class F, class Inner>
-struct mapped : Inner {
+struct mapped : adaptor<Inner> {
   static constexpr bool coherent_loads = has_coherent_loads<F> && has_coherent_loads<Inner>;
   using image = call_result_t<F, T>;
 
@@ -18,13 +16,13 @@ struct mapped : Inner {
 
   template <class State>
   GPUPRIM_DEVICE void absorb(State& s, const T& x, std::int64_t index) const {
-    absorb_one<Inner>(*this, s, call_on<image>(function, x), index);
+    absorb_one(this->inner, s, call_on<image>(function, x), index);
   }
 
   template <class State, int N, class Indices>
   GPUPRIM_DEVICE void absorb_batch(State& s, const batch<T, N>& xs, Indices index_of) const {
     const auto image_of = [&](int k) { return call_on<image>(function, xs[k]); };
-    absorb_many<Inner>(*this, s, batch_of<image, N>(image_of), index_of);
+    absorb_many(this->inner, s, batch_of<image, N>(image_of), index_of);
   }
 };
 
@@ -50,7 +48,7 @@ struct map_operator {
     if constexpr (std::is_same_v<Bound, rejected_operator>) {
       return {};
     } else {
-      return {bind_to<call_result_t<F, T>>(inner), function};
+      return {{bind_to<call_result_t<F, T>>(inner)}, function};
     }
   }
 };
@@ -66,4 +64,4 @@ GPUPRIM_HOST_DEVICE detail::map_operator<F, Op> map(F f, Op inner = {}) {
 }
 
 }  // namespace op
-}  // namespace gpu
+}  // namespace gpuprim

@@ -3,7 +3,7 @@
 
 #include <gpuprim/op/sum.cuh>
 
-namespace gpu {
+namespace gpuprim {
 namespace detail {
 
 // Sums in 128 bits.
@@ -42,73 +42,43 @@ struct integer_mean : orderless {
   }
 };
 
-// For floats and short floats, whose sum cannot overflow a double.
-template <class T>
+template <class T, class Sum = real_sum<T>>
 struct float_mean : orderless {
   struct state {
-    double sum;
+    identity_t<Sum> sum;
     std::int64_t count;
   };
 
-  GPUPRIM_DEVICE state identity() const { return {0, 0}; }
-  GPUPRIM_DEVICE void absorb(state& s, T x, std::int64_t) const {
-    s = merge(s, {convert<double>(x), 1});
-  }
-  GPUPRIM_DEVICE state merge(state left, state right) const {
-    return {left.sum + right.sum, left.count + right.count};
-  }
-  GPUPRIM_DEVICE float finish(state s) const {
-    return static_cast<float>(s.sum * reciprocal_of(static_cast<double>(s.count)));
-  }
-
-  template <int N, class Indices>
-  GPUPRIM_DEVICE void absorb_batch(state& s, const batch<T, N>& xs, Indices) const {
-    const float quick = tree<N>([&](int k) { return convert_at<float>(xs, k); }, plus{});
-    if (std::is_same_v<T, __half> || is_finite(quick)) {  // halves always fit
-      s = merge(s, {static_cast<double>(quick), N});
-    } else {
-      for_each_slowly(xs, [&](T x) { absorb(s, x, 0); });
-    }
-  }
-};
-
-// Keeps a second sum of the elements scaled down, which answers if the first overflows.
-struct double_mean : orderless {
-  struct state {
-    double_sum::state sum;
-    double shrunk_sum;
-    std::int64_t count;
-  };
-  static constexpr double shrink = 0x1p-64;
-
-  GPUPRIM_DEVICE state identity() const { return {double_sum{}.identity(), 0, 0}; }
-  GPUPRIM_DEVICE void absorb(state& s, double x, std::int64_t index) const {
-    double_sum{}.absorb(s.sum, x, index);
-    s.shrunk_sum += x * shrink;
+  GPUPRIM_DEVICE state identity() const { return {Sum{}.identity(), 0}; }
+  GPUPRIM_DEVICE void absorb(state& s, T x, std::int64_t index) const {
+    Sum{}.absorb(s.sum, x, index);
     ++s.count;
   }
   GPUPRIM_DEVICE state merge(state left, state right) const {
-    return {double_sum{}.merge(left.sum, right.sum), left.shrunk_sum + right.shrunk_sum,
-            left.count + right.count};
+    return {Sum{}.merge(left.sum, right.sum), left.count + right.count};
   }
-  GPUPRIM_DEVICE double finish(state s) const {
-    const double sum = double_sum{}.finish(s.sum);
-    const auto count = static_cast<double>(s.count);
-    return is_finite(sum) ? sum / count : s.shrunk_sum / count / shrink;
+  GPUPRIM_DEVICE real_t<T> finish(state s) const {
+    return divided(s.sum, static_cast<double>(s.count));
   }
 
   template <int N, class Indices>
-  GPUPRIM_DEVICE void absorb_batch(state& s, const batch<double, N>& xs, Indices index_of) const {
-    double_sum{}.absorb_batch(s.sum, xs, index_of);
-    s.shrunk_sum += tree<N>([&](int k) { return xs[k] * shrink; }, plus{});
+  GPUPRIM_DEVICE void absorb_batch(state& s, const batch<T, N>& xs, Indices index_of) const {
+    Sum{}.absorb_batch(s.sum, xs, index_of);
     s.count += N;
+  }
+
+  GPUPRIM_DEVICE static float divided(double sum, double count) {
+    return convert<float>(sum * reciprocal_of(count));
+  }
+  GPUPRIM_DEVICE static double divided(double_sum::state sum, double count) {
+    const double whole = double_sum{}.finish(sum);
+    if (is_finite(whole) || !is_finite(sum.error)) return whole / count;
+    return fma(sum.error, 1 / double_sum::headroom, sum.shrunk) / count * double_sum::headroom;
   }
 };
 
 template <class T>
-using real_mean =
-    std::conditional_t<is_integer<T>, integer_mean<T>,
-                       std::conditional_t<std::is_same_v<T, double>, double_mean, float_mean<T>>>;
+using real_mean = std::conditional_t<is_integer<T>, integer_mean<T>, float_mean<T>>;
 
 template <class T>
 struct mean_rule {
@@ -126,4 +96,4 @@ namespace op {
 struct mean : detail::built_in<detail::mean_rule> {};
 
 }  // namespace op
-}  // namespace gpu
+}  // namespace gpuprim

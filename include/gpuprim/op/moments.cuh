@@ -6,7 +6,7 @@
 #include <gpuprim/op/moments/centred_sums.cuh>
 #include <gpuprim/op/packed.cuh>
 
-namespace gpu {
+namespace gpuprim {
 
 template <class Real>
 struct statistics {
@@ -17,8 +17,14 @@ struct statistics {
   // NaN for fewer than two elements.
   GPUPRIM_HOST_DEVICE Real sample_variance() const {
     if (count < 2) return detail::not_a_number<Real>();
-    const auto spread = static_cast<double>(variance);
-    return static_cast<Real>(spread + spread / static_cast<double>(count - 1));
+    const auto corrected = [&](double spread) {
+      return spread + spread / static_cast<double>(count - 1);
+    };
+    if constexpr (std::is_same_v<Real, float>) {
+      return detail::to_float_ieee(corrected(detail::to_double_ieee(variance)));
+    } else {
+      return corrected(variance);
+    }
   }
 };
 
@@ -34,7 +40,7 @@ struct moments_reducer : orderless {
     const auto centre = convert<double>(x);
     double rest = 0;
     if constexpr (is_integer<T> && sizeof(T) == 8) rest = deviation(x, centre);
-    add(s, state::of({1, centre, rest, rest * rest}));
+    add(s, {1, centre, rest, rest * rest});
   }
   GPUPRIM_DEVICE state merge(const state& left, const state& right) const {
     return state::merge(left, right);
@@ -42,8 +48,8 @@ struct moments_reducer : orderless {
   GPUPRIM_DEVICE state merge_warp(const state& s) const { return state::merge_warp(s); }
   GPUPRIM_DEVICE statistics<real> finish(const state& s) const {
     if (s.count == 0) return {0, not_a_number<real>(), not_a_number<real>()};
-    return {static_cast<std::int64_t>(s.count), static_cast<real>(s.mean()),
-            static_cast<real>(s.variance())};
+    return {static_cast<std::int64_t>(s.elements()), convert<real>(s.mean()),
+            convert<real>(s.variance())};
   }
 
   template <int N, class Indices>
@@ -71,7 +77,7 @@ struct moments_reducer : orderless {
       const auto low = static_cast<std::uint32_t>(x);
       return (static_cast<double>(x - low) - centre) + static_cast<double>(low);
     } else {
-      return convert<real>(x) - centre;
+      return subtract_ieee(convert<real>(x), centre);
     }
   }
 
@@ -82,8 +88,8 @@ struct moments_reducer : orderless {
     const std::int32_t deviations = sum - N * centre;
     const std::int64_t squares =
         narrow_products(xs, xs) - std::int64_t{centre} * (sum + deviations);
-    return state::of({N, static_cast<double>(centre), static_cast<double>(deviations),
-                      static_cast<double>(squares)});
+    return {N, static_cast<double>(centre), static_cast<double>(deviations),
+            static_cast<double>(squares)};
   }
 
   // Sums the deviations from the mean of a quarter of the batch, which lies close enough to the
@@ -91,23 +97,14 @@ struct moments_reducer : orderless {
   template <int N>
   GPUPRIM_DEVICE static state rounded_sums(const batch<T, N>& xs) {
     constexpr int sample = divide_up(N, 4);
-    const real centre =
-        tree<sample>([&](int k) { return convert_at<real>(xs, k) * (real{1} / sample); }, plus{});
-    struct sums {
-      real deviations;
-      real squares;
+    constexpr real share = real{1} / sample;
+    const auto x = [&](int k) { return convert_at<real>(xs, k); };
+    const real centre = sum_of_products<sample>(x, [&](int) { return share; });
+    const auto offset = [&](int k) {
+      return sizeof(T) < 8 ? subtract_ieee(x(k), centre) : deviation(xs[k], centre);
     };
-    const sums all = tree<N>(
-        [&](int k) {
-          const real offset =
-              sizeof(T) < 8 ? convert_at<real>(xs, k) - centre : deviation(xs[k], centre);
-          return sums{offset, offset * offset};
-        },
-        [](sums a, sums b) {
-          return sums{a.deviations + b.deviations, a.squares + b.squares};
-        });
-    return state::of({N, static_cast<double>(centre), static_cast<double>(all.deviations),
-                      static_cast<double>(all.squares)});
+    return {N, convert<double>(centre), convert<double>(tree<N>(offset, plus{})),
+            convert<double>(sum_of_products<N>(offset, offset))};
   }
 };
 
@@ -127,4 +124,4 @@ namespace op {
 struct moments : detail::built_in<detail::moments_rule> {};
 
 }  // namespace op
-}  // namespace gpu
+}  // namespace gpuprim

@@ -3,17 +3,8 @@
 
 #include <gpuprim/op/sum.cuh>
 
-namespace gpu {
+namespace gpuprim {
 namespace detail {
-
-template <class Square, class T, int N>
-GPUPRIM_DEVICE Square sum_of_squares(const batch<T, N>& xs, Square scale = 1) {
-  const auto square = [&](int k) {
-    const Square x = convert_at<Square>(xs, k) * scale;
-    return x * x;
-  };
-  return tree<N>(square, plus{});
-}
 
 // For every real type but double, whose squares all fit in a double.
 template <class T>
@@ -25,27 +16,30 @@ struct narrow_norm : float_sum<double> {
   GPUPRIM_DEVICE real_t<T> finish(state squares) const {
     // A float's root is much cheaper, which counts when there are many results.
     if (is_float<T> && squares > 0x1p-120 && squares < 0x1p120) {
-      return static_cast<real_t<T>>(std::sqrt(static_cast<float>(squares)));
+      return convert<real_t<T>>(sqrt_ieee(convert<float>(squares)));
     }
-    return static_cast<real_t<T>>(std::sqrt(squares));
+    return convert<real_t<T>>(sqrt(squares));
   }
 
   template <int N, class Indices>
   GPUPRIM_DEVICE void absorb_batch(state& squares, const batch<T, N>& xs, Indices) const {
+    [[maybe_unused]] const auto x = [&](int k) { return convert_at<real_t<T>>(xs, k); };
     if constexpr (is_float<T>) {
-      const auto quick = sum_of_squares<float>(xs);
+      const float quick = sum_of_products<N>(x, x);
+      const bool is_tiny = is_below(quick, 0x1p-90F);
       // The squares of halves always fit.
-      if (std::is_same_v<T, __half> || (quick > 0x1p-90F && is_finite(quick))) {
-        squares += static_cast<double>(quick);
+      if (std::is_same_v<T, __half> || (!is_tiny && is_finite(quick))) {
+        squares += convert<double>(quick);
       } else {
-        const bool is_tiny = quick < 1;
-        squares += static_cast<double>(sum_of_squares(xs, is_tiny ? 0x1p100F : 0x1p-70F)) *
-                   (is_tiny ? 0x1p-200 : 0x1p140);
+        const float scale = is_tiny ? 0x1p100F : 0x1p-70F;
+        const auto scaled = [&](int k) { return multiply_ieee(x(k), scale); };
+        squares +=
+            convert<double>(sum_of_products<N>(scaled, scaled)) * (is_tiny ? 0x1p-200 : 0x1p140);
       }
     } else if constexpr (sizeof(T) <= 2) {
       squares += static_cast<double>(narrow_products(xs, xs));
     } else {
-      squares += sum_of_squares<double>(xs);
+      squares += sum_of_products<N>(x, x);
     }
   }
 };
@@ -66,8 +60,8 @@ struct double_norm : orderless {
     return {left.plain + right.plain, left.enlarged + right.enlarged, left.shrunk + right.shrunk};
   }
   GPUPRIM_DEVICE double finish(state s) const {
-    if (s.plain < 0x1p-900) return std::sqrt(s.enlarged) * down;
-    return is_finite(s.plain) ? std::sqrt(s.plain) : std::sqrt(s.shrunk) * up;
+    if (s.plain < 0x1p-900) return sqrt(s.enlarged) * down;
+    return is_finite(s.plain) ? sqrt(s.plain) : sqrt(s.shrunk) * up;
   }
 
   template <int N, class Indices>
@@ -121,4 +115,4 @@ namespace op {
 struct norm2 : detail::built_in<detail::norm2_rule> {};
 
 }  // namespace op
-}  // namespace gpu
+}  // namespace gpuprim

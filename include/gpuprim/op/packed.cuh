@@ -5,7 +5,7 @@
 #include <gpuprim/core/numbers.cuh>
 #include <gpuprim/platform/arithmetic.cuh>
 
-namespace gpu::detail {
+namespace gpuprim::detail {
 
 template <class T, int N>
 inline constexpr bool fills_words = sizeof(T) <= 2 && N * sizeof(T) % 4 == 0;
@@ -113,4 +113,4 @@ GPUPRIM_DEVICE int place_of(T x, const batch<T, N>& xs) {
   }
 }
 
-}  // namespace gpu::detail
+}  // namespace gpuprim::detail

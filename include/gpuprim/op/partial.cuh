@@ -1,13 +1,13 @@
 // op::partial and merge, which carry a reduction across arrays, streams and ranks.
 #pragma once
 
-#include <gpuprim/core/operator.cuh>
+#include <gpuprim/op/adaptor.cuh>
 
-namespace gpu {
+namespace gpuprim {
 namespace detail {
 
 template <class Inner>
-struct unfinished : Inner {
+struct unfinished : adaptor<Inner> {
   GPUPRIM_DEVICE identity_t<Inner> finish(const identity_t<Inner>& s) const { return s; }
 };
 
@@ -56,13 +56,13 @@ struct piece_of : unfinished<Inner> {
 
   template <class State>
   GPUPRIM_DEVICE void absorb(State& s, const T& x, std::int64_t index) const {
-    absorb_one<Inner>(*this, s, x, start() + index);
+    absorb_one(this->inner, s, x, start() + index);
   }
 
   template <class State, int N, class Indices>
   GPUPRIM_DEVICE void absorb_batch(State& s, const batch<T, N>& xs, Indices index_of) const {
     const std::int64_t shift = start();
-    absorb_many<Inner>(*this, s, xs, [&](int k) { return shift + index_of(k); });
+    absorb_many(this->inner, s, xs, [&](int k) { return shift + index_of(k); });
   }
 
   GPUPRIM_DEVICE std::int64_t start() const {
@@ -87,4 +87,4 @@ GPUPRIM_HOST_DEVICE detail::merge_operator<T, Op> merge(Op inner) {
 }
 
 }  // namespace op
-}  // namespace gpu
+}  // namespace gpuprim

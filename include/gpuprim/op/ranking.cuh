@@ -4,7 +4,7 @@
 #include <gpuprim/core/numbers.cuh>
 #include <gpuprim/core/thread.cuh>
 
-namespace gpu::detail {
+namespace gpuprim::detail {
 
 enum class prefer { smallest, largest };
 
@@ -73,4 +73,4 @@ GPUPRIM_DEVICE std::uint64_t warp_max(std::uint64_t x) {
   return std::uint64_t{top} << 32U | warp_max(high == top ? static_cast<std::uint32_t>(x) : 0U);
 }
 
-}  // namespace gpu::detail
+}  // namespace gpuprim::detail

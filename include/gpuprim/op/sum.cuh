@@ -7,7 +7,7 @@
 #include <gpuprim/op/by_parts.cuh>
 #include <gpuprim/op/packed.cuh>
 
-namespace gpu {
+namespace gpuprim {
 namespace detail {
 
 // The state is unsigned, so that passing 64 bits wraps.
@@ -39,6 +39,11 @@ struct integer_sum : orderless {
   }
 };
 
+// Whether a batch's sum in the elements' own type may stand. One that overflowed may not, nor one
+// so large that its rounding could tip a total that just fits into infinity.
+GPUPRIM_DEVICE bool is_moderate(float sum) { return is_below(sum, 0x1p120F); }
+GPUPRIM_DEVICE bool is_moderate(double sum) { return is_below(sum, 0x1p1016); }
+
 // Floats and short floats: a short float tree per batch, and a double above that. One double
 // addition per batch is cheap even on GPUs with little double throughput.
 template <class T, class State = double>
@@ -47,46 +52,63 @@ struct float_sum : orderless {
   using state = State;
 
   GPUPRIM_DEVICE state identity() const { return 0; }
-  GPUPRIM_DEVICE void absorb(state& sum, T x, std::int64_t) const { sum += convert<state>(x); }
-  GPUPRIM_DEVICE state merge(state left, state right) const { return left + right; }
-  GPUPRIM_DEVICE total_t<T> finish(state sum) const { return static_cast<total_t<T>>(sum); }
+  GPUPRIM_DEVICE void absorb(state& sum, T x, std::int64_t) const {
+    sum = merge(sum, convert<state>(x));
+  }
+  GPUPRIM_DEVICE state merge(state left, state right) const { return plus{}(left, right); }
+  GPUPRIM_DEVICE total_t<T> finish(state sum) const { return convert<total_t<T>>(sum); }
 
   template <int N, class Indices>
   GPUPRIM_DEVICE void absorb_batch(state& sum, const batch<T, N>& xs, Indices) const {
-    sum +=
-        static_cast<state>(tree<N>([&](int k) { return convert_at<total_t<T>>(xs, k); }, plus{}));
+    const float quick = tree<N>([&](int k) { return convert_at<float>(xs, k); }, plus{});
+    if (std::is_same_v<T, __half> || is_moderate(quick)) {  // halves always fit
+      sum += convert<state>(quick);
+    } else {
+      for_each_slowly(xs, [&](T x) { absorb(sum, x, 0); });
+    }
   }
 
   GPUPRIM_DEVICE state merge_warp(state sum) const { return butterfly(sum, plus{}); }
 };
 
-// Doubles have no wider type, so the state carries what each addition rounded away.
+// Doubles have no wider type. So the sum is kept shrunk, lest it overflow, beside all that each
+// addition rounded away. That is Knuth's two-sum, in which fused multiply-adds scale for free.
 struct double_sum : orderless {
+  // Room for this many of the largest doubles. With more, ever larger terms would underflow when
+  // shrunk and go to `error` whole, whose own additions are exact only among subnormals.
+  static constexpr double headroom = 0x1p40;
+
   struct state {
-    double sum;
+    double shrunk;  // the sum is shrunk * headroom + error
     double error;
   };
 
   GPUPRIM_DEVICE state identity() const { return {0, 0}; }
   GPUPRIM_DEVICE void absorb(state& s, double x, std::int64_t) const {
-    const double sum = add_ieee(s.sum, x);  // Knuth's two-sum
-    const double taken = sum - s.sum;
-    s.error += (s.sum - (sum - taken)) + subtract_ieee(x, taken);
-    s.sum = sum;
+    const double shrunk = fma(x, 1 / headroom, s.shrunk);
+    const double taken = shrunk - s.shrunk;
+    s.error += fma(s.shrunk - (shrunk - taken), headroom, fma(taken, -headroom, x));
+    s.shrunk = shrunk;
   }
   GPUPRIM_DEVICE state merge(state left, state right) const {
-    left.error += right.error;
-    absorb(left, right.sum, 0);
-    return left;
+    const double shrunk = left.shrunk + right.shrunk;
+    const double taken = shrunk - left.shrunk;
+    const double lost = (left.shrunk - (shrunk - taken)) + (right.shrunk - taken);
+    return {shrunk, fma(lost, headroom, left.error + right.error)};
   }
   // Beside an infinite sum, the error is NaN.
   GPUPRIM_DEVICE double finish(state s) const {
-    return is_finite(s.error) ? s.sum + s.error : s.sum;
+    return fma(s.shrunk, headroom, is_finite(s.error) ? s.error : 0);
   }
 
   template <int N, class Indices>
   GPUPRIM_DEVICE void absorb_batch(state& s, const batch<double, N>& xs, Indices) const {
-    absorb(s, tree<N>([&](int k) { return xs[k]; }, plus{}), 0);
+    const double quick = tree<N>([&](int k) { return xs[k]; }, plus{});
+    if (is_moderate(quick)) {
+      absorb(s, quick, 0);
+    } else {
+      for_each_slowly(xs, [&](double x) { absorb(s, x, 0); });
+    }
   }
 };
 
@@ -98,8 +120,9 @@ using real_sum =
 template <class T>
 struct sum_rule {
   static_assert(is_number<T>,
-                "gpuprim: op::sum adds built-in or complex numbers; for other elements pass an "
-                "operator, such as gpu::op::fold(identity, f) or gpu::op::map(f, op).");
+                "gpuprim: op::sum adds built-in or complex numbers (cuda::std::complex, not "
+                "std::complex); for other elements pass an operator, such as "
+                "gpu::op::fold(identity, f) or gpu::op::map(f, op).");
   using type = accept_if<is_number<T>, by_parts_if_complex<real_sum, T>>;
 };
 
@@ -111,4 +134,4 @@ namespace op {
 struct sum : detail::built_in<detail::sum_rule> {};
 
 }  // namespace op
-}  // namespace gpu
+}  // namespace gpuprim

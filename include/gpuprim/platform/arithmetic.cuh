@@ -6,9 +6,7 @@
 #include <cuda_bf16.h>
 #include <cuda_fp16.h>
 
-#include <cstdint>
-
-namespace gpu::detail {
+namespace gpuprim::detail {
 
 GPUPRIM_DEVICE int count_ones(std::uint32_t x) { return __popc(x); }
 GPUPRIM_DEVICE int leading_zeros(std::uint32_t x) { return __clz(static_cast<int>(x)); }
@@ -25,7 +23,12 @@ GPUPRIM_DEVICE std::uint32_t funnel_left(std::uint32_t low, std::uint32_t high, 
   return __funnelshift_l(low, high, bits);
 }
 
-// IEEE arithmetic whatever the build's flags: never fused with a neighbour, never flushed to zero.
+// ---- Floating point, whatever the build's flags
+//
+// --use_fast_math flushes subnormals in every operation on a float, conversions and comparisons
+// included, and approximates some. So the operators touch a float only through these or its bits.
+// None of them fuses with a neighbour.
+
 GPUPRIM_DEVICE float add_ieee(float a, float b) {
   float sum;
   asm("add.rn.f32 %0, %1, %2;" : "=f"(sum) : "f"(a), "f"(b));
@@ -38,12 +41,58 @@ GPUPRIM_DEVICE float subtract_ieee(float a, float b) {
   return difference;
 }
 GPUPRIM_DEVICE double subtract_ieee(double a, double b) { return __dsub_rn(a, b); }
+GPUPRIM_DEVICE float multiply_ieee(float a, float b) {
+  float product;
+  asm("mul.rn.f32 %0, %1, %2;" : "=f"(product) : "f"(a), "f"(b));
+  return product;
+}
+GPUPRIM_DEVICE double multiply_ieee(double a, double b) { return __dmul_rn(a, b); }
 GPUPRIM_DEVICE float fma_ieee(float a, float b, float c) {
   float result;
   asm("fma.rn.f32 %0, %1, %2, %3;" : "=f"(result) : "f"(a), "f"(b), "f"(c));
   return result;
 }
 GPUPRIM_DEVICE double fma_ieee(double a, double b, double c) { return __fma_rn(a, b, c); }
+GPUPRIM_DEVICE float sqrt_ieee(float x) {
+  float root;
+  asm("sqrt.rn.f32 %0, %1;" : "=f"(root) : "f"(x));
+  return root;
+}
+
+// a <= b
+GPUPRIM_DEVICE bool at_most_ieee(float a, float b) {
+  std::uint32_t answer;
+  asm("{.reg .pred p; setp.le.f32 p, %1, %2; selp.u32 %0, 1, 0, p;}"
+      : "=r"(answer)
+      : "f"(a), "f"(b));
+  return answer != 0;
+}
+
+GPUPRIM_HOST_DEVICE double to_double_ieee(float x) {
+#if defined(__CUDA_ARCH__)
+  double wide;
+  asm("cvt.f64.f32 %0, %1;" : "=d"(wide) : "f"(x));
+  return wide;
+#else
+  return x;
+#endif
+}
+GPUPRIM_HOST_DEVICE float to_float_ieee(double x) {
+#if defined(__CUDA_ARCH__)
+  float narrow;
+  asm("cvt.rn.f32.f64 %0, %1;" : "=f"(narrow) : "d"(x));
+  return narrow;
+#else
+  return static_cast<float>(x);
+#endif
+}
+
+// Takes a subnormal factor or product for zero.
+GPUPRIM_DEVICE float multiply_flushing(float a, float b) {
+  float product;
+  asm("mul.rn.ftz.f32 %0, %1, %2;" : "=f"(product) : "f"(a), "f"(b));
+  return product;
+}
 
 // Good to about 20 bits.
 GPUPRIM_DEVICE double rough_reciprocal(double x) {
@@ -56,6 +105,12 @@ GPUPRIM_DEVICE float fast_exp2(float x) {
   float power;
   asm("ex2.approx.ftz.f32 %0, %1;" : "=f"(power) : "f"(x));
   return power;
+}
+// Off by less than 2^-22 for x between 1 and 2.
+GPUPRIM_DEVICE float fast_log2(float x) {
+  float logarithm;
+  asm("lg2.approx.ftz.f32 %0, %1;" : "=f"(logarithm) : "f"(x));
+  return logarithm;
 }
 
 // ---- A word as lanes of type T
@@ -100,4 +155,4 @@ GPUPRIM_DEVICE std::uint32_t pick_lanes(std::uint32_t a, std::uint32_t b) {
 #undef GPUPRIM_PICK
 }
 
-}  // namespace gpu::detail
+}  // namespace gpuprim::detail

@@ -1,10 +1,7 @@
-// The version, function qualifiers, and the namespace that keeps separately built copies apart.
+// The version, function qualifiers, and the library's namespaces.
 #pragma once
 
-#include <cuda_runtime.h>
-
-#include <type_traits>
-#include <utility>
+#include <gpuprim/platform/standard.cuh>
 
 #define GPUPRIM_VERSION_MAJOR 0
 #define GPUPRIM_VERSION_MINOR 1
@@ -50,7 +47,10 @@
 
 #define GPUPRIM_JOIN_20(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s, t, ...) \
   a##b##c##d##e##f##g##h##i##j##k##l##m##n##o##p##q##r##s##t
-#define GPUPRIM_JOIN(...) GPUPRIM_JOIN_20(__VA_ARGS__, , , , , , , , , , , , , , , , , , , , )
+// Without a second scan, MSVC's default preprocessor passes __VA_ARGS__ on as one argument.
+#define GPUPRIM_RESCAN(x) x
+#define GPUPRIM_JOIN(...) \
+  GPUPRIM_RESCAN(GPUPRIM_JOIN_20(__VA_ARGS__, , , , , , , , , , , , , , , , , , , , ))
 #define GPUPRIM_BUILD_NAME                                                                \
   GPUPRIM_JOIN(v, GPUPRIM_VERSION_MAJOR, GPUPRIM_VERSION_MINOR, GPUPRIM_VERSION_PATCH, _, \
                GPUPRIM_STREAM_MODE, _, GPUPRIM_ARCHITECTURES)
@@ -82,7 +82,15 @@
 // Types that users hold stay outside it.
 #define GPUPRIM_PER_BUILD GPUPRIM_HIDDEN GPUPRIM_BUILD_NAME
 
-namespace gpu::detail {
+// gpu:: names the library too. It is no alias, so a program may have a namespace gpu of its own.
+namespace gpuprim {}
+#if !defined(GPUPRIM_NO_GPU_NAMESPACE)
+namespace gpu {
+using namespace ::gpuprim;
+}
+#endif
+
+namespace gpuprim::detail {
 
 // The host compiler sees a __device__ lambda only as a placeholder. That has the wrong return type,
 // unless the lambda states one, and cannot be called when const.
@@ -99,9 +107,16 @@ template <class F>
 inline constexpr bool hides_return_type = false;
 #endif
 
+// Whether device code may call the standard library's constexpr functions.
+#if defined(__NVCC__) && !defined(__CUDACC_RELAXED_CONSTEXPR__)
+inline constexpr bool device_calls_constexpr = false;
+#else
+inline constexpr bool device_calls_constexpr = true;
+#endif
+
 // What a user's function returns for these arguments.
 template <class F, class... Arguments>
 using returned_t = decltype(std::declval<std::conditional_t<is_device_lambda<F>, F&, const F&>>()(
     std::declval<const Arguments&>()...));
 
-}  // namespace gpu::detail
+}  // namespace gpuprim::detail

@@ -8,7 +8,7 @@
 #include <emmintrin.h>
 #endif
 
-namespace gpu::detail {
+namespace gpuprim::detail {
 
 // Over the bus, the GPU reads what lies dirty in a core's cache at about half the speed of memory.
 // `to` is aligned to 16 bytes.
@@ -25,4 +25,4 @@ inline void copy_past_caches(unsigned char* to, const void* from, std::size_t by
   std::memcpy(to + done, source + done, bytes - done);
 }
 
-}  // namespace gpu::detail
+}  // namespace gpuprim::detail

@@ -3,10 +3,7 @@
 
 #include <gpuprim/platform/arithmetic.cuh>
 
-#include <cstddef>
-#include <cstdint>
-
-namespace gpu::detail {
+namespace gpuprim::detail {
 
 // ---- Threads working together
 
@@ -87,10 +84,20 @@ GPUPRIM_DEVICE uint4 load_bytes(const void* address) {
 #undef GPUPRIM_LOAD
 }
 
-// A store that the compiler cannot split, or narrow to skip a struct's padding.
-template <class Word>
-GPUPRIM_DEVICE void store_word(Word* word, Word x) {
-  __stcg(word, x);
+// Stores that the compiler cannot split, or narrow to skip a struct's padding.
+GPUPRIM_DEVICE void store_word(std::uint32_t* word, std::uint32_t x) {
+  asm volatile("st.global.cg.u32 [%0], %1;" ::"l"(__cvta_generic_to_global(word)), "r"(x)
+               : "memory");
+}
+GPUPRIM_DEVICE void store_word(uint2* word, uint2 x) {
+  asm volatile("st.global.cg.v2.u32 [%0], {%1, %2};" ::"l"(__cvta_generic_to_global(word)),
+               "r"(x.x), "r"(x.y)
+               : "memory");
+}
+GPUPRIM_DEVICE void store_word(uint4* word, uint4 x) {
+  asm volatile("st.global.cg.v4.u32 [%0], {%1, %2, %3, %4};" ::"l"(__cvta_generic_to_global(word)),
+               "r"(x.x), "r"(x.y), "r"(x.z), "r"(x.w)
+               : "memory");
 }
 
 // pointer += count. Left to itself, the compiler fills registers with multiples of the count.
@@ -117,20 +124,6 @@ GPUPRIM_DEVICE std::uint32_t draw_ticket(std::uint32_t* counter, std::uint32_t l
   return ticket;
 }
 
-// A ticket that makes nothing visible. The thread runs on until it uses the number.
-GPUPRIM_DEVICE std::uint32_t draw_bare_ticket(std::uint32_t* counter, std::uint32_t last) {
-  std::uint32_t ticket;
-  asm volatile("atom.relaxed.gpu.inc.u32 %0, [%1], %2;" : "=r"(ticket) : "l"(counter), "r"(last));
-  return ticket;
-}
-GPUPRIM_DEVICE void raise_flag(std::uint32_t* flag) {
-  asm volatile("st.relaxed.gpu.u32 [%0], 1;" ::"l"(flag) : "memory");
-}
-GPUPRIM_DEVICE bool is_raised(const std::uint32_t* flag) {
-  std::uint32_t word;
-  asm volatile("ld.relaxed.gpu.u32 %0, [%1];" : "=r"(word) : "l"(flag) : "memory");
-  return word != 0;
-}
 GPUPRIM_DEVICE void fence() { asm volatile("fence.acq_rel.gpu;" ::: "memory"); }
 
 GPUPRIM_DEVICE std::uint32_t atomic_add(std::uint32_t* word, std::uint32_t x) {
@@ -143,9 +136,13 @@ GPUPRIM_DEVICE std::uint64_t atomic_exchange(std::uint64_t* word, std::uint64_t 
   return atomicExch(reinterpret_cast<unsigned long long*>(word), x);
 }
 
-// One indivisible store to pinned memory that the host may be polling.
+// Indivisible stores to pinned memory that the host may be polling. A host that sees the second
+// kind also sees whatever was written before it, by earlier kernels too.
 GPUPRIM_DEVICE void store_for_host(std::uint64_t* word, std::uint64_t x) {
   asm volatile("st.relaxed.sys.u64 [%0], %1;" ::"l"(word), "l"(x) : "memory");
+}
+GPUPRIM_DEVICE void release_to_host(std::uint64_t* word, std::uint64_t x) {
+  asm volatile("st.release.sys.u64 [%0], %1;" ::"l"(word), "l"(x) : "memory");
 }
 
 GPUPRIM_DEVICE void prefetch_sector(const void* address) {
@@ -185,4 +182,4 @@ GPUPRIM_DEVICE void let_next_kernel_start() {
 
 GPUPRIM_DEVICE void abort_kernel() { __trap(); }
 
-}  // namespace gpu::detail
+}  // namespace gpuprim::detail

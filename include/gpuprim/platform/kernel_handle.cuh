@@ -3,11 +3,11 @@
 
 #include <cuda_runtime.h>
 
-namespace gpu::detail {
+namespace gpuprim::detail {
 
-template <class... Parameters>
-cudaError_t find_handle(cudaFunction_t* handle, void (*kernel)(Parameters...)) {
-  return cudaGetFuncBySymbol(handle, reinterpret_cast<const void*>(kernel));
+template <auto Kernel>
+cudaError_t find_handle(cudaFunction_t* handle) {
+  return cudaGetFuncBySymbol(handle, reinterpret_cast<const void*>(Kernel));
 }
 
-}  // namespace gpu::detail
+}  // namespace gpuprim::detail

@@ -5,7 +5,7 @@
 
 #include <cuda.h>
 
-namespace gpu::detail {
+namespace gpuprim::detail {
 
 struct launch_request {
   decltype(&cuLaunchKernelEx) driver_launch;
@@ -31,4 +31,4 @@ CUresult launch_kernel(const launch_request& request, void (*)(Parameters...),
   return request.driver_launch(&config, request.kernel, const_cast<void**>(addresses), nullptr);
 }
 
-}  // namespace gpu::detail
+}  // namespace gpuprim::detail

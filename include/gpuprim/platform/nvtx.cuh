@@ -4,7 +4,7 @@
 #if defined(GPUPRIM_ENABLE_NVTX)
 #include <nvtx3/nvToolsExt.h>
 
-namespace gpu::detail {
+namespace gpuprim::detail {
 
 class nvtx_range {
  public:
@@ -14,9 +14,9 @@ class nvtx_range {
   ~nvtx_range() { nvtxRangePop(); }
 };
 
-}  // namespace gpu::detail
+}  // namespace gpuprim::detail
 
-#define GPUPRIM_NVTX_RANGE(name) const ::gpu::detail::nvtx_range gpuprim_nvtx_range(name)
+#define GPUPRIM_NVTX_RANGE(name) const ::gpuprim::detail::nvtx_range gpuprim_nvtx_range(name)
 #else
 #define GPUPRIM_NVTX_RANGE(name) static_cast<void>(0)
 #endif

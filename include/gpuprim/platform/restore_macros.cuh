@@ -1,3 +1,7 @@
 // Undoes hide_macros.cuh.
-#pragma pop_macro("max")
 #pragma pop_macro("min")
+#pragma pop_macro("max")
+#pragma pop_macro("Complex")
+#pragma pop_macro("emit")
+#pragma pop_macro("slots")
+#pragma pop_macro("columns")

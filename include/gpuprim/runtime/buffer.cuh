@@ -6,7 +6,7 @@
 
 #include <vector>
 
-namespace gpu {
+namespace gpuprim {
 namespace detail {
 
 struct device_memory {
@@ -27,7 +27,7 @@ struct pinned_memory {
 
 template <class T, class Memory>
 class buffer {
-  static_assert(std::is_trivially_copyable_v<T>, "gpuprim: elements must be trivially copyable.");
+  static_assert(copies_as_bytes<T>, "gpuprim: elements must be trivially copyable.");
 
  public:
   using value_type = T;
@@ -46,9 +46,10 @@ class buffer {
   }
 
   // A copy of `source`, wherever that lies, complete on return.
-  template <class Container, class = contiguous_t<const Container>,
+  template <class Container, class = if_container<const Container>,
             class = std::enable_if_t<!std::is_same_v<Container, buffer>>>
-  explicit buffer(const Container& source, stream_ref stream = {}) : buffer(source.size()) {
+  explicit buffer(const Container& source, stream_ref stream = {})
+      : buffer(static_cast<std::size_t>(source.size())) {
     copy_from(source, stream);
     throw_on_error(cudaStreamSynchronize(stream.get()), Memory::name);
   }
@@ -78,6 +79,7 @@ class buffer {
   void copy_from(const Container& source, stream_ref stream = {}) {
     static_assert(std::is_same_v<std::remove_cv_t<item_t<const Container>>, T>,
                   "gpuprim: a buffer copies only from elements of its own type.");
+    require_contiguous(source, Memory::name, "the source");
     if (static_cast<std::size_t>(source.size()) != size_) {
       fail(cudaErrorInvalidValue, Memory::name,
            "the source has %zu elements but the buffer has %zu; copy from one of equal size",
@@ -128,4 +130,4 @@ class pinned_buffer : public detail::buffer<T, detail::pinned_memory> {
   const T& operator[](std::size_t i) const noexcept { return this->data()[i]; }
 };
 
-}  // namespace gpu
+}  // namespace gpuprim

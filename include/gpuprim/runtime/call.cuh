@@ -4,10 +4,10 @@
 #include <gpuprim/core/operator.cuh>
 #include <gpuprim/platform/launch.cuh>
 #include <gpuprim/platform/nvtx.cuh>
-#include <gpuprim/runtime/kernel_facts.cuh>
+#include <gpuprim/runtime/context.cuh>
 #include <gpuprim/runtime/workspace.cuh>
 
-namespace gpu {
+namespace gpuprim {
 
 class stream_pool;
 
@@ -18,24 +18,6 @@ template <class Op>
 using if_operator = std::enable_if_t<!std::is_same_v<Op, stream_pool> && !std::is_integral_v<Op> &&
                                          !std::is_convertible_v<const Op&, stream_ref>,
                                      int>;
-
-// An argument's name in an error: "in", or "spans[3]" for a member of a list.
-class argument_name {
- public:
-  argument_name(const char* name, std::size_t position = SIZE_MAX)
-      : name_(name), position_(position) {}
-
-  const char* text() {
-    if (position_ == SIZE_MAX) return name_;
-    std::snprintf(text_, sizeof text_, "%s[%zu]", name_, position_);
-    return text_;
-  }
-
- private:
-  const char* name_;
-  std::size_t position_;
-  char text_[40] = {};
-};
 
 struct byte_range {
   std::uintptr_t begin;
@@ -105,7 +87,7 @@ class call {
   // a smaller one would crowd onto the multiprocessors that come free first.
   template <auto Kernel>
   detail::device_shape device_for() const {
-    return {context_.multiprocessors, facts_of<Kernel>(context_, name_).resident_threads};
+    return {context_.multiprocessors, context_.facts_of<Kernel>(name_).resident_threads};
   }
 
   // Whether the admitted inputs are in device memory. Others would cross the bus twice.
@@ -225,7 +207,7 @@ class call {
     return context_.scratch.lease(stream_, bytes, receipts, name_);
   }
 
-  pinned_lease pinned(std::size_t bytes) const { return context_.pinned.lease(bytes); }
+  pinned_lease pinned(std::size_t bytes) const { return context_.pinned.lease(bytes, name_); }
 
   // ---- Running
 
@@ -234,7 +216,7 @@ class call {
   template <auto Kernel, class... Code, class... Arguments>
   void launch(detail::launch_shape shape, const Arguments&... arguments) const {
     if (shape.blocks > INT32_MAX) throw_on_error(cudaErrorInvalidConfiguration, name_);
-    const kernel_facts& facts = facts_of<Kernel>(context_, name_);
+    const kernel_facts facts = context_.facts_of<Kernel>(name_);
     const detail::launch_request request{
         driver::get(name_).launch,
         facts.handle,
@@ -295,4 +277,4 @@ class call {
 
 }  // namespace runtime
 }  // namespace GPUPRIM_PER_BUILD
-}  // namespace gpu
+}  // namespace gpuprim

@@ -1,21 +1,39 @@
-// What the library keeps for each CUDA context.
+// What the library keeps for each CUDA context. A green context has no record of its own: it would
+// outlive the green context, as the memory belongs to the primary one.
 #pragma once
 
+#include <gpuprim/runtime/kernel_facts.cuh>
 #include <gpuprim/runtime/mailbox.cuh>
 
-namespace gpu {
+namespace gpuprim {
 inline namespace GPUPRIM_PER_BUILD {
 namespace runtime {
 
-// Never destroyed: calls may come during static destruction, and after cudaDeviceReset its memory
-// is gone already.
+// Nothing announces a context's end, which frees all its memory and streams. So a record calls no
+// CUDA function when it is deleted, and that happens once another context has taken the address.
 class context {
  public:
   static context& current(const char* call) {
     const unsigned long long id = current_context_id(call);
+    thread_local unsigned long long last_id = 0;
     thread_local context* last = nullptr;
-    if (last == nullptr || last->id_ != id) last = &find_or_create(id, call);
+    if (last == nullptr || last_id != id) {
+      last = &find_or_create(call);
+      last_id = id;
+    }
     return *last;
+  }
+
+  template <auto Kernel>
+  kernel_facts facts_of(const char* call) {
+    thread_local unsigned long long last_id = 0;
+    thread_local kernel_facts last{};
+    if (last.handle == nullptr || last_id != id_) {
+      last =
+          kernels_.find(reinterpret_cast<const void*>(Kernel), detail::find_handle<Kernel>, call);
+      last_id = id_;
+    }
+    return last;
   }
 
   const int device;
@@ -27,11 +45,15 @@ class context {
   pinned_pool pinned;
 
  private:
-  context(unsigned long long id, context* next, const char* call)
+  context(CUcontext handle, context* next, const char* call)
       : device(current_device(call)),
         multiprocessors(attribute(cudaDevAttrMultiProcessorCount, call)),
         may_return_early(attribute(cudaDevAttrConcurrentManagedAccess, call) != 0),
-        id_(id),
+        scratch(handle, call),
+        pinned(handle),
+        kernels_(handle),
+        handle_(handle),
+        id_(current_context_id(call)),
         next_(next) {}
 
   static int device_count() {
@@ -46,21 +68,30 @@ class context {
     return value;
   }
 
-  GPUPRIM_RARE static context& find_or_create(unsigned long long id, const char* call) {
+  GPUPRIM_RARE static context& find_or_create(const char* call) {
+    // Never destroyed, since calls may come during static destruction.
     static auto& mutex = *new std::mutex;
     static context* newest = nullptr;
-    const std::lock_guard<std::mutex> lock(mutex);
-    for (context* known = newest; known != nullptr; known = known->next_) {
-      if (known->id_ == id) return *known;
-    }
+
     const outside_capture relaxed;
-    return *(newest = new context(id, newest, call));
+    CUcontext handle = owning_context(call);
+    const inside_context owner(handle, call);
+    const std::lock_guard<std::mutex> lock(mutex);
+    context** link = &newest;
+    while (*link != nullptr && (*link)->handle_ != handle) link = &(*link)->next_;
+    if (*link != nullptr) {
+      if ((*link)->id_ == current_context_id(call)) return **link;
+      delete std::exchange(*link, (*link)->next_);
+    }
+    return *(newest = new context(handle, newest, call));
   }
 
+  kernel_table kernels_;
+  CUcontext handle_;
   unsigned long long id_;
   context* next_;
 };
 
 }  // namespace runtime
 }  // namespace GPUPRIM_PER_BUILD
-}  // namespace gpu
+}  // namespace gpuprim

@@ -2,49 +2,75 @@
 #pragma once
 
 #include <gpuprim/platform/kernel_handle.cuh>
-#include <gpuprim/runtime/context.cuh>
+#include <gpuprim/runtime/driver.cuh>
 
-namespace gpu {
+#include <mutex>
+
+namespace gpuprim {
 inline namespace GPUPRIM_PER_BUILD {
 namespace runtime {
 
 struct kernel_facts {
-  const context* owner;
-  const kernel_facts* next;
-  cudaFunction_t handle = nullptr;
+  cudaFunction_t handle;
   // A kernel built only for older GPUs has no wait in it, even when it runs on a newer one.
-  bool can_overlap = false;
-  int resident_threads = 0;  // on each multiprocessor
+  bool can_overlap;
+  int resident_threads;  // on each multiprocessor
+};
 
-  GPUPRIM_RARE void measure(const void* kernel, const char* call) {
+// The kernels that one context has loaded.
+class kernel_table {
+ public:
+  using handle_finder = cudaError_t (*)(cudaFunction_t*);
+
+  explicit kernel_table(CUcontext owner) : owner_(owner) {}
+  kernel_table(const kernel_table&) = delete;
+  kernel_table& operator=(const kernel_table&) = delete;
+  ~kernel_table() {
+    while (newest_ != nullptr) delete std::exchange(newest_, newest_->next);
+  }
+
+  GPUPRIM_RARE kernel_facts find(const void* kernel, handle_finder find_handle, const char* call) {
+    if (const entry* known = look_up(kernel)) return known->facts;
+    // Loading may wait for the device, which must not hold up other threads' kernels.
+    const kernel_facts facts = load(kernel, find_handle, call);
+    const std::lock_guard<std::mutex> lock(mutex_);
+    newest_ = new entry{kernel, facts, newest_};
+    return facts;
+  }
+
+ private:
+  struct entry {
+    const void* kernel;
+    kernel_facts facts;
+    const entry* next;
+  };
+
+  const entry* look_up(const void* kernel) {
+    const std::lock_guard<std::mutex> lock(mutex_);
+    const entry* known = newest_;
+    while (known != nullptr && known->kernel != kernel) known = known->next;
+    return known;
+  }
+
+  kernel_facts load(const void* kernel, handle_finder find_handle, const char* call) const {
+    const outside_capture relaxed;
+    const inside_context owner(owner_, call);
     cudaFuncAttributes attributes{};
     int blocks = 0;
+    cudaFunction_t handle = nullptr;
     throw_on_error(cudaFuncGetAttributes(&attributes, kernel), call);
     throw_on_error(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, kernel,
                                                                  attributes.maxThreadsPerBlock, 0),
                    call);
-    can_overlap = attributes.ptxVersion >= 90;
-    resident_threads = blocks * attributes.maxThreadsPerBlock;
+    throw_on_error(find_handle(&handle), call);
+    return {handle, attributes.ptxVersion >= 90, blocks * attributes.maxThreadsPerBlock};
   }
-};
 
-// One entry for each context, kept for good like the context itself.
-template <auto Kernel>
-const kernel_facts& facts_of(const context& where, const char* call) {
-  static std::atomic<const kernel_facts*> newest{nullptr};
-  for (const kernel_facts* known = newest.load(std::memory_order_acquire); known != nullptr;
-       known = known->next) {
-    if (known->owner == &where) return *known;
-  }
-  const outside_capture relaxed;
-  kernel_facts facts{&where, nullptr};
-  facts.measure(reinterpret_cast<const void*>(Kernel), call);
-  throw_on_error(detail::find_handle(&facts.handle, Kernel), call);
-  auto* added = new kernel_facts(facts);
-  while (!newest.compare_exchange_weak(added->next, added)) continue;
-  return *added;
-}
+  CUcontext owner_;
+  std::mutex mutex_;
+  const entry* newest_ = nullptr;
+};
 
 }  // namespace runtime
 }  // namespace GPUPRIM_PER_BUILD
-}  // namespace gpu
+}  // namespace gpuprim

@@ -8,11 +8,11 @@
 
 #include <chrono>
 
-namespace gpu {
+namespace gpuprim {
 namespace detail {
 
 // Each 64-bit word of a mailbox carries 32 bits of the result and this mark. A word arrives whole,
-// so the kernel needs no fence.
+// so the words need no order among them.
 inline constexpr std::uint64_t delivered = std::uint64_t{1} << 32U;
 
 // One result, for memory or else for a mailbox; reduce and reduce_into thus share their kernel.
@@ -29,7 +29,8 @@ struct value_output {
       return;
     }
     const words_of<Result> words(result);
-    for (int k = 0; k < word_count<Result>; ++k) {
+    release_to_host(mailbox, delivered | words.word[0]);
+    for (int k = 1; k < word_count<Result>; ++k) {
       store_for_host(mailbox + k, delivered | words.word[k]);
     }
   }
@@ -48,32 +49,47 @@ struct pinned_lease {
 // Pieces of pinned memory, one for each call that is waiting.
 class pinned_pool {
  public:
-  pinned_lease lease(std::size_t bytes) {
+  explicit pinned_pool(CUcontext owner) : owner_(owner) {}
+  pinned_pool(const pinned_pool&) = delete;
+  pinned_pool& operator=(const pinned_pool&) = delete;
+  // The pinned memory has gone with the context.
+  ~pinned_pool() {
+    while (pieces_ != nullptr) delete std::exchange(pieces_, pieces_->next);
+  }
+
+  pinned_lease lease(std::size_t bytes, const char* call) {
     const std::size_t words = detail::divide_up(bytes, sizeof(std::uint64_t));
     const std::lock_guard<std::mutex> lock(mutex_);
     piece* chosen = pieces_;
     while (chosen != nullptr &&
-           (chosen->memory.size() < words || chosen->taken.load(std::memory_order_acquire))) {
+           (chosen->size < words || chosen->taken.load(std::memory_order_acquire))) {
       chosen = chosen->next;
     }
-    if (chosen == nullptr) {
-      const outside_capture relaxed;
-      const std::size_t size = detail::power_of_two_above(detail::greater(words, page_words));
-      chosen = pieces_ = new piece{pinned_buffer<std::uint64_t>(size), pieces_};
-    }
+    if (chosen == nullptr) chosen = grow(words, call);
     chosen->taken.store(true, std::memory_order_relaxed);
-    return {chosen->memory.data(), claim(&chosen->taken)};
+    return {chosen->words, claim(&chosen->taken)};
   }
 
  private:
   static constexpr std::size_t page_words = 512;
 
   struct piece {
-    pinned_buffer<std::uint64_t> memory;
+    std::uint64_t* words;
+    std::size_t size;
     piece* next;
     std::atomic<bool> taken{false};
   };
 
+  GPUPRIM_RARE piece* grow(std::size_t words, const char* call) {
+    const outside_capture relaxed;
+    const inside_context owner(owner_, call);
+    const std::size_t size = detail::power_of_two_above(detail::greater(words, page_words));
+    void* memory = nullptr;
+    throw_on_error(detail::pinned_memory::allocate(&memory, size * sizeof(std::uint64_t)), call);
+    return pieces_ = new piece{static_cast<std::uint64_t*>(memory), size, pieces_};
+  }
+
+  CUcontext owner_;
   std::mutex mutex_;
   piece* pieces_ = nullptr;
 };
@@ -100,4 +116,4 @@ inline void await_delivery(const volatile std::uint64_t* mailbox, int words, boo
 
 }  // namespace runtime
 }  // namespace GPUPRIM_PER_BUILD
-}  // namespace gpu
+}  // namespace gpuprim

@@ -13,7 +13,7 @@
 #include <atomic>
 #include <mutex>
 
-namespace gpu {
+namespace gpuprim {
 inline namespace GPUPRIM_PER_BUILD {
 namespace runtime {
 
@@ -44,6 +44,23 @@ struct scratch_lease {
 class scratch_pool {
  public:
   static constexpr std::size_t smallest_slot = std::size_t{32} << 10U;
+
+  // `owner` is current.
+  scratch_pool(CUcontext owner, const char* call) : owner_(owner) {
+    throw_on_error(cudaStreamCreateWithFlags(&background_, cudaStreamNonBlocking), call);
+  }
+  scratch_pool(const scratch_pool&) = delete;
+  scratch_pool& operator=(const scratch_pool&) = delete;
+  // Only the host's records outlast the context. A graph may too, and will still release its slot.
+  ~scratch_pool() {
+    while (slabs_ != nullptr) {
+      const slab* group = std::exchange(slabs_, slabs_->next);
+      bool is_free = true;
+      for (const slot& own : *group) is_free = is_free && own.is_free();
+      if (is_free) delete[] group->slots;
+      delete group;
+    }
+  }
 
   // A call that needs no scratch makes the first slots all the same, so that any call is a warm-up.
   void warm_up(const char* call) {
@@ -112,7 +129,7 @@ class scratch_pool {
     }
   };
 
-  // Slots of one size. Slabs last as long as the pool, which is never destroyed.
+  // Slots of one size. Slabs last as long as the context.
   struct slab {
     slot* slots;
     std::size_t count;
@@ -160,6 +177,7 @@ class scratch_pool {
   }
 
   void request_receipts(std::size_t slot_bytes, const char* call) {
+    const inside_context owner(owner_, call);
     for (const slab* group = slabs_; group != nullptr; group = group->next) {
       if (group->slot_bytes() != slot_bytes) continue;
       throw_on_error(cudaMemcpyAsync(group->received, group->slots[0].scratch.receipts,
@@ -171,6 +189,7 @@ class scratch_pool {
 
   // Nothing here waits for the GPU, which may be busy for a long time.
   GPUPRIM_RARE slot& grow(std::size_t slot_bytes, std::size_t bytes_so_far, const char* call) {
+    const inside_context owner(owner_, call);
     const std::size_t count =
         detail::divide_up(detail::clamped(bytes_so_far, smallest_slab, largest_slab), slot_bytes);
     const std::size_t receipt_bytes = count * sizeof(std::uint32_t);
@@ -200,7 +219,8 @@ class scratch_pool {
     return slabs_->slots[0];
   }
 
-  gpu::stream background_{cudaStreamNonBlocking};
+  CUcontext owner_;
+  cudaStream_t background_ = nullptr;
   std::atomic<bool> warm_{false};
   std::mutex mutex_;
   const slab* slabs_ = nullptr;
@@ -209,4 +229,4 @@ class scratch_pool {
 
 }  // namespace runtime
 }  // namespace GPUPRIM_PER_BUILD
-}  // namespace gpu
+}  // namespace gpuprim

@@ -4,7 +4,7 @@
 #include <gpuprim/core/error.cuh>
 #include <gpuprim/core/utility.cuh>
 
-namespace gpu {
+namespace gpuprim {
 namespace detail {
 
 // Owns a CUDA handle. <memory> would do, at a cost in compile time to every user.
@@ -114,4 +114,4 @@ class timer {
   detail::owned_event stop_ = detail::make_event(cudaEventDefault, "gpu::timer");
 };
 
-}  // namespace gpu
+}  // namespace gpuprim

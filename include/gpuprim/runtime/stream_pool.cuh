@@ -8,7 +8,7 @@
 #include <memory>
 #include <mutex>
 
-namespace gpu {
+namespace gpuprim {
 namespace detail {
 
 // A host thread fills one buffer while a kernel reads the other in place.
@@ -25,9 +25,8 @@ struct pool_resources {
   // One thread copies a few GB/s; this many outrun the bus, and take 128 MiB of pinned memory.
   static constexpr std::size_t most_lanes = 16;
 
-  int device = 0;
   cudaStream_t after = nullptr;
-  std::vector<gpu::stream> streams;
+  std::vector<gpuprim::stream> streams;
   owned_event start = make_event(cudaEventDisableTiming, "gpu::stream_pool");
   owned_event done = make_event(cudaEventDisableTiming, "gpu::stream_pool");
   std::vector<staging_lane> lanes;  // made when first needed
@@ -38,7 +37,7 @@ struct pool_resources {
 
 }  // namespace detail
 
-// Streams on the current device for gpu::reduce and gpu::reduce_each. Each call on the pool starts
+// Streams in the current context for gpu::reduce and gpu::reduce_each. Each call on the pool starts
 // after the work then queued on `after`. Calls from several threads take turns.
 class stream_pool {
  public:
@@ -49,7 +48,6 @@ class stream_pool {
       detail::fail(cudaErrorInvalidValue, "gpu::stream_pool",
                    "count is %lld; ask for at least one stream", static_cast<long long>(count));
     }
-    throw_on_error(cudaGetDevice(&resources_->device), "gpu::stream_pool");
     resources_->after = after.get();
     for (Count k = 0; k < count; ++k) resources_->streams.emplace_back(cudaStreamNonBlocking);
   }
@@ -63,4 +61,4 @@ class stream_pool {
   std::unique_ptr<detail::pool_resources> resources_ = std::make_unique<detail::pool_resources>();
 };
 
-}  // namespace gpu
+}  // namespace gpuprim

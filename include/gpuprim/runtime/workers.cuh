@@ -12,7 +12,7 @@
 #include <thread>
 #include <vector>
 
-namespace gpu::detail {
+namespace gpuprim::detail {
 
 class worker_threads {
  public:
@@ -88,4 +88,4 @@ class worker_threads {
   std::vector<std::thread> threads_;
 };
 
-}  // namespace gpu::detail
+}  // namespace gpuprim::detail

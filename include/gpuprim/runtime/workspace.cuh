@@ -4,7 +4,7 @@
 #include <gpuprim/core/scratch.cuh>
 #include <gpuprim/runtime/buffer.cuh>
 
-namespace gpu {
+namespace gpuprim {
 
 // A call that is given a workspace allocates nothing. Calls and kernels may share one as long as
 // they run one after another, as they do on one stream.
@@ -61,4 +61,4 @@ class workspace {
   workspace_ref view_;
 };
 
-}  // namespace gpu
+}  // namespace gpuprim

@@ -4,7 +4,7 @@
 #include <gpuprim/core/numbers.cuh>
 #include <gpuprim/platform/intrinsics.cuh>
 
-namespace gpu::detail {
+namespace gpuprim::detail {
 
 // What a sum has met besides finite values. The signs decide the sign of a zero.
 enum : std::uint32_t {
@@ -159,4 +159,4 @@ GPUPRIM_DEVICE F rounded(const fixed_point<Words>& sum) {
                       (negative ? format::sign : 0));
 }
 
-}  // namespace gpu::detail
+}  // namespace gpuprim::detail

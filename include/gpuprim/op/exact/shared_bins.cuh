@@ -4,7 +4,7 @@
 #include <gpuprim/core/thread.cuh>
 #include <gpuprim/op/exact/fixed_point.cuh>
 
-namespace gpu::detail {
+namespace gpuprim::detail {
 
 // Each lane has its own column of words, and so its own bank; the warps share the columns through
 // atomics. Negative terms have their own sum, so that a change of sign never ripples upwards.
@@ -74,4 +74,4 @@ struct shared_bins {
   };
 };
 
-}  // namespace gpu::detail
+}  // namespace gpuprim::detail

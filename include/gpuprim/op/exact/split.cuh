@@ -3,7 +3,7 @@
 
 #include <gpuprim/op/exact/fixed_point.cuh>
 
-namespace gpu::detail {
+namespace gpuprim::detail {
 
 // Neighbouring elements mostly lie within a few binades of each other. Adding 1.5 * 2^e to such an
 // element rounds it to a multiple of a known unit, and the bits of the sum count those units. Two
@@ -74,4 +74,4 @@ class split_batch {
   bool all_negative_;
 };
 
-}  // namespace gpu::detail
+}  // namespace gpuprim::detail

@@ -5,7 +5,7 @@
 #include <gpuprim/op/exact/shared_bins.cuh>
 #include <gpuprim/op/exact/split.cuh>
 
-namespace gpu {
+namespace gpuprim {
 namespace detail {
 
 // A finite float or double is significand * 2^position smallest subnormals.
@@ -90,8 +90,8 @@ template <class T, class F = total_t<T>>
 struct exact_float_dot : exact_total<F, 2> {
   template <class State>
   GPUPRIM_DEVICE void absorb(State& sum, const zipped<T, T>& pair, std::int64_t) const {
-    const F x = promoted(gpu::get<0>(pair));
-    const F y = promoted(gpu::get<1>(pair));
+    const F x = promoted(gpuprim::get<0>(pair));
+    const F y = promoted(gpuprim::get<1>(pair));
     const float_fields<F> a(x);
     const float_fields<F> b(y);
     const bool negative = a.negative != b.negative;
@@ -117,10 +117,10 @@ struct exact_float_dot : exact_total<F, 2> {
     bool underflows = false;
     GPUPRIM_UNROLL
     for (int k = 0; k < N; ++k) {
-      const F x = promoted(gpu::get<0>(pairs[k]));
-      const F y = promoted(gpu::get<1>(pairs[k]));
+      const F x = promoted(gpuprim::get<0>(pairs[k]));
+      const F y = promoted(gpuprim::get<1>(pairs[k]));
       products[k] = fma_ieee(x, y, F{-0.0F});
-      errors[k] = fma_ieee(x, y, from_bits<F>(bits_of(products[k]) ^ total::format::sign));
+      errors[k] = fma_ieee(x, y, negated(products[k]));
       underflows |=
           magnitude_bits(products[k]) < tiny && magnitude_bits(x) != 0 && magnitude_bits(y) != 0;
     }
@@ -171,4 +171,4 @@ struct exact_sum : detail::built_in<detail::exact_sum_rule> {};
 struct exact_dot : detail::built_in_for_pairs<detail::exact_dot_rule> {};
 
 }  // namespace op
-}  // namespace gpu
+}  // namespace gpuprim

@@ -5,96 +5,113 @@
 #include <gpuprim/core/numbers.cuh>
 #include <gpuprim/core/thread.cuh>
 
-namespace gpu::detail {
+namespace gpuprim::detail {
 
 template <class T>
 struct centred_sums {
-  double count;
+  double count;  // negative if the rest describes the elements times `shrink`
   double centre;
-  double deviations;  // the sum of x - centre, times scale(count)
-  double squares;     // the sum of their squares, likewise
-
-  // From sums that are not yet scaled.
-  GPUPRIM_DEVICE static centred_sums of(centred_sums plain) {
-    plain.deviations *= scale(plain.count);
-    plain.squares *= scale(plain.count);
-    return plain;
-  }
+  double deviations;  // the sum of x - centre
+  double squares;     // the sum of their squares
 
   GPUPRIM_DEVICE static centred_sums merge(const centred_sums& left, const centred_sums& right) {
-    const double total = left.count + right.count;
-    const double guess = left.preference() >= right.preference() ? left.centre : right.centre;
-    return near_mean(guess, [&](double about) {
-      const centred_sums a = left.as_part_of(total, about);
-      const centred_sums b = right.as_part_of(total, about);
-      return centred_sums{total, about, a.deviations + b.deviations, a.squares + b.squares};
+    return without_overflow(left.is_shrunk() || right.is_shrunk(), [&](const auto& scaled) {
+      return merge_two(scaled(left), scaled(right));
     });
   }
 
   GPUPRIM_DEVICE static centred_sums merge_warp(const centred_sums& mine) {
+    return without_overflow(may_overflow && ballot(all_lanes, mine.is_shrunk()) != 0,
+                            [&](const auto& scaled) { return merge_lanes(scaled(mine)); });
+  }
+
+  GPUPRIM_DEVICE double elements() const { return may_overflow ? fabs(count) : count; }
+
+  GPUPRIM_DEVICE double mean() const {
+    return grown(centre + deviations * reciprocal_of(elements()));
+  }
+
+  GPUPRIM_DEVICE double variance() const {
+    const double reciprocal = reciprocal_of(elements());
+    // Refined, so that equal elements give exactly zero even if no double equals them.
+    double rest = deviations * reciprocal;
+    rest += fma(-rest, elements(), deviations) * reciprocal;
+    return grown(grown(fabs(fma(-rest, deviations, squares)) * reciprocal));
+  }
+
+ private:
+  // Only the sums of doubles can overflow, and a part's may although the whole variance fits.
+  static constexpr bool may_overflow = std::is_same_v<T, double>;
+  // Keeps the squares of any 2^63 doubles finite, even times their count.
+  static constexpr double shrink = 0x1p-600;
+  // So many bits of `squares` may cancel in the variance: 2, or 16 if the result is only a float.
+  static constexpr double most_cancelled = sizeof(real_t<T>) == 8 ? 1 - 0x1p-2 : 1 - 0x1p-16;
+
+  GPUPRIM_DEVICE bool is_shrunk() const { return may_overflow && count < 0; }
+  GPUPRIM_DEVICE double grown(double x) const { return is_shrunk() ? x * (1 / shrink) : x; }
+
+  // merged(scaled) merges states, each passed through scaled(state). They are shrunk only if need
+  // be.
+  template <class Merged>
+  GPUPRIM_DEVICE static centred_sums without_overflow(bool any_is_shrunk, const Merged& merged) {
+    if (!any_is_shrunk) {
+      const centred_sums sums = merged([](const centred_sums& part) { return part; });
+      if (!may_overflow || is_finite(sums.count * sums.squares)) return sums;
+    }
+    centred_sums sums = merged([](const centred_sums& part) {
+      const double scale = part.is_shrunk() ? 1 : shrink;
+      return centred_sums{part.elements(), part.centre * scale, part.deviations * scale,
+                          part.squares * scale * scale};
+    });
+    sums.count = -sums.count;
+    return sums;
+  }
+
+  GPUPRIM_DEVICE static centred_sums merge_two(const centred_sums& left,
+                                               const centred_sums& right) {
+    const double guess = left.preference() >= right.preference() ? left.centre : right.centre;
+    return near_mean(guess, [&](double about) {
+      const centred_sums a = left.recentred(about);
+      const centred_sums b = right.recentred(about);
+      return centred_sums{a.count + b.count, about, a.deviations + b.deviations,
+                          a.squares + b.squares};
+    });
+  }
+
+  GPUPRIM_DEVICE static centred_sums merge_lanes(const centred_sums& mine) {
     const std::uint32_t best = warp_max(mine.preference());
     const int best_lane = trailing_ones(ballot(all_lanes, mine.preference() != best));
     const double total = butterfly(mine.count, plus{});
     return near_mean(shuffle(all_lanes, mine.centre, best_lane), [&](double about) {
-      const centred_sums part = mine.as_part_of(total, about);
+      const centred_sums part = mine.recentred(about);
       return centred_sums{total, about, butterfly(part.deviations, plus{}),
                           butterfly(part.squares, plus{})};
     });
   }
 
-  GPUPRIM_DEVICE double mean() const { return centre + deviations * reciprocal_of(weight()); }
-
-  GPUPRIM_DEVICE double variance() const {
-    const double reciprocal = reciprocal_of(weight());
-    // Refined, so that equal elements give exactly zero even if no double equals them.
-    double rest = deviations * reciprocal;
-    rest += std::fma(-rest, weight(), deviations) * reciprocal;
-    const double spread = std::fabs(std::fma(-rest, deviations, squares)) * reciprocal;
-    if (is_finite(spread)) return spread;
-    return is_finite(mean()) ? infinity<double>() : not_a_number<double>();
-  }
-
- private:
-  // Only the sums of doubles could overflow where the variance does not.
-  static constexpr bool is_scaled = std::is_same_v<T, double>;
-  // So many bits of `squares` may cancel in the variance: 2, or 16 if the result is only a float.
-  static constexpr double most_cancelled = sizeof(real_t<T>) == 8 ? 1 - 0x1p-2 : 1 - 0x1p-16;
-
-  GPUPRIM_DEVICE static std::uint64_t exponent_bits(double x) {
-    return bits_of(x) & float_format<double>::infinity;
-  }
-  // For doubles, the power of two that brings a count between 1/2 and 1.
-  GPUPRIM_DEVICE static double scale(double elements) {
-    return is_scaled ? from_bits<double>(bits_of(0x1p1022) - exponent_bits(elements)) : 1;
-  }
-  GPUPRIM_DEVICE double weight() const { return count * scale(count); }
-
   // The rounding of deviations grows with the centre, so a merge keeps the one nearest to zero.
   GPUPRIM_DEVICE std::uint32_t preference() const {
-    return count == 0 ? 0 : ~static_cast<std::uint32_t>(exponent_bits(centre) >> 32U);
+    const std::uint64_t exponent = bits_of(centre) & float_format<double>::infinity;
+    return count == 0 ? 0 : ~static_cast<std::uint32_t>(exponent >> 32U);
   }
 
-  // What these elements add to the sums of `total` elements about another centre.
-  GPUPRIM_DEVICE centred_sums as_part_of(double total, double about) const {
-    const double rescale =
-        is_scaled ? from_bits<double>(exponent_bits(2 * count)) * scale(total) : 1;
+  GPUPRIM_DEVICE centred_sums recentred(double about) const {
     const double gap = centre - about;
-    const double before = deviations * rescale;
-    const double after = std::fma(count * scale(total), gap, before);
-    return {count, about, after, std::fma(gap, before + after, squares * rescale)};
+    const double after = fma(count, gap, deviations);
+    return {count, about, after, fma(gap, deviations + after, squares)};
   }
 
-  // sums_about(guess), unless those overflow or would cancel: then the sums about the mean. Zero
-  // stands in for a mean that is not finite, so that an infinity keeps its sign.
+  // sums_about(guess), unless those would cancel: then the sums about the mean. Zero stands in for
+  // a mean that is not finite, so that an infinity keeps its sign.
   template <class SumsAbout>
   GPUPRIM_DEVICE static centred_sums near_mean(double guess, const SumsAbout& sums_about) {
     const centred_sums sums = sums_about(guess);
     const double room =
-        most_cancelled * sums.weight() * sums.squares - sums.deviations * sums.deviations;
-    if (room >= 0 && (!is_scaled || is_finite(room))) return sums;
-    const double better = std::fma(sums.deviations, rough_reciprocal(sums.weight()), guess);
+        most_cancelled * sums.count * sums.squares - sums.deviations * sums.deviations;
+    if (room >= 0) return sums;
+    const double better = fma(sums.deviations, rough_reciprocal(sums.count), guess);
     return sums_about(is_finite(better) ? better : 0);
   }
 };
 
-}  // namespace gpu::detail
+}  // namespace gpuprim::detail

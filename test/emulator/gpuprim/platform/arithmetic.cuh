@@ -7,7 +7,7 @@
 #include <cmath>
 #include <cstring>
 
-namespace gpu::detail {
+namespace gpuprim::detail {
 
 inline int count_ones(std::uint32_t x) { return __builtin_popcount(x); }
 inline int leading_zeros(std::uint32_t x) { return x == 0 ? 32 : __builtin_clz(x); }
@@ -33,8 +33,21 @@ template <class F>
 F fma_ieee(F a, F b, F c) {
   return std::fma(a, b, c);
 }
+template <class F>
+F multiply_ieee(F a, F b) {
+  return a * b;
+}
+inline float sqrt_ieee(float x) { return std::sqrt(x); }
+inline bool at_most_ieee(float a, float b) { return a <= b; }
+inline double to_double_ieee(float x) { return x; }
+inline float to_float_ieee(double x) { return static_cast<float>(x); }
+inline float multiply_flushing(float a, float b) {
+  const auto flushed = [](float x) { return std::fpclassify(x) == FP_SUBNORMAL ? x * 0 : x; };
+  return flushed(flushed(a) * flushed(b));
+}
 inline double rough_reciprocal(double x) { return (1 + 0x1p-20) / x; }
 inline float fast_exp2(float x) { return std::exp2(x); }
+inline float fast_log2(float x) { return std::log2(x); }
 
 template <class T>
 std::array<T, 4 / sizeof(T)> lanes_of(std::uint32_t word) {
@@ -68,4 +81,4 @@ std::uint32_t pick_lanes(std::uint32_t a, std::uint32_t b) {
   return a;
 }
 
-}  // namespace gpu::detail
+}  // namespace gpuprim::detail

@@ -8,7 +8,7 @@
 #include <cstring>
 #include <numeric>
 
-namespace gpu::detail {
+namespace gpuprim::detail {
 
 inline void sync_block() { emulator::meet_block(false); }
 inline bool sync_block_any(bool vote) { return emulator::meet_block(vote); }
@@ -73,17 +73,13 @@ inline std::uint32_t draw_ticket(std::uint32_t* counter, std::uint32_t last) {
 inline std::uint32_t atomic_add(std::uint32_t* word, std::uint32_t x) {
   return std::exchange(*word, *word + x);
 }
-inline std::uint32_t draw_bare_ticket(std::uint32_t* counter, std::uint32_t last) {
-  return draw_ticket(counter, last);
-}
-inline void raise_flag(std::uint32_t* flag) { *flag = 1; }
-inline bool is_raised(const std::uint32_t* flag) { return *flag != 0; }
 inline void fence() {}
 inline void atomic_add(std::uint64_t* word, std::uint64_t x) { *word += x; }
 inline std::uint64_t atomic_exchange(std::uint64_t* word, std::uint64_t x) {
   return std::exchange(*word, x);
 }
 inline void store_for_host(std::uint64_t* word, std::uint64_t x) { *word = x; }
+inline void release_to_host(std::uint64_t* word, std::uint64_t x) { *word = x; }
 
 // These touch the memory, so that ASan checks the addresses.
 inline void prefetch_sector(const void* address) {
@@ -100,4 +96,4 @@ inline void let_next_kernel_start() {}
 
 inline void abort_kernel() { std::abort(); }
 
-}  // namespace gpu::detail
+}  // namespace gpuprim::detail

@@ -1,7 +1,7 @@
 // The emulator's version of include/gpuprim/platform/kernel_handle.cuh.
 #pragma once
 
-namespace gpu::detail {
+namespace gpuprim::detail {
 
 template <class... Parameters, std::size_t... Index>
 void call_with(void (*kernel)(Parameters...), void** arguments, std::index_sequence<Index...>) {
@@ -9,12 +9,17 @@ void call_with(void (*kernel)(Parameters...), void** arguments, std::index_seque
 }
 
 template <class... Parameters>
-cudaError_t find_handle(cudaFunction_t* handle, void (*kernel)(Parameters...)) {
-  *handle =
-      reinterpret_cast<cudaFunction_t>(new emulator::kernel_runner([kernel](void** arguments) {
-        call_with(kernel, arguments, std::index_sequence_for<Parameters...>{});
-      }));
+emulator::kernel_runner runner_of(void (*kernel)(Parameters...)) {
+  return [kernel](void** arguments) {
+    call_with(kernel, arguments, std::index_sequence_for<Parameters...>{});
+  };
+}
+
+template <auto Kernel>
+cudaError_t find_handle(cudaFunction_t* handle) {
+  static auto* const runner = new emulator::kernel_runner(runner_of(Kernel));
+  *handle = reinterpret_cast<cudaFunction_t>(runner);
   return cudaSuccess;
 }
 
-}  // namespace gpu::detail
+}  // namespace gpuprim::detail

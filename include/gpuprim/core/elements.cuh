@@ -1,0 +1,32 @@
+// Turns memory into elements. Only bools need care: masks from other programs hold any bytes, of
+// which all but zero are true, while the compiler takes a bool for 0 or 1.
+#pragma once
+
+#include <gpuprim/core/utility.cuh>
+
+namespace gpuprim::detail {
+
+template <class T>
+GPUPRIM_DEVICE T load_element(const T* element) {
+  return *element;
+}
+GPUPRIM_DEVICE bool load_element(const bool* element) {
+  return *reinterpret_cast<const unsigned char*>(element) != 0;
+}
+
+// The first N elements of words that were loaded.
+template <class T, int N, class Words>
+GPUPRIM_DEVICE batch<T, N> elements_in(const Words& loaded) {
+  if constexpr (std::is_same_v<T, bool>) {
+    const auto words = from_bytes_of<batch<std::uint32_t, divide_up(N, 4)>>(loaded);
+    return from_bytes_of<batch<T, N>>(batch_of<std::uint32_t, divide_up(N, 4)>([&](int k) {
+      // Any of a byte's low seven bits carries into its top one.
+      const std::uint32_t tops = ((words[k] & 0x7f7f7f7fU) + 0x7f7f7f7fU) | words[k];
+      return (tops & 0x80808080U) >> 7U;
+    }));
+  } else {
+    return from_bytes_of<batch<T, N>>(loaded);
+  }
+}
+
+}  // namespace gpuprim::detail

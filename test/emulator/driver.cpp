@@ -1,0 +1,115 @@
+// A stand-in for the driver's entry points. Where drivers differ, it plays the least helpful.
+#include "driver.hpp"
+
+#include <atomic>
+#include <map>
+#include <string_view>
+
+namespace emulator {
+namespace {
+
+CUctx_st primary{1, false};
+std::atomic<unsigned long long> next_context_id{2};
+thread_local std::array<CUcontext, 8> contexts{&primary};
+thread_local std::size_t top = 0;
+thread_local bool overlapped = false;
+
+bool is_implicit(cudaStream_t stream) {
+  return stream == cudaStreamLegacy || stream == cudaStreamPerThread;
+}
+CUcontext context_of(cudaStream_t stream) {
+  return is_implicit(stream) ? contexts[top] : stream->context;
+}
+CUcontext owner_of(CUcontext context) { return context->is_green ? &primary : context; }
+
+int context_id(void*, unsigned long long* id) { return answer(id, contexts[top]->id); }
+int get_current(CUcontext* context) { return answer(context, contexts[top]); }
+int push_context(CUcontext context) { return answer(&contexts.at(++top), context); }
+int pop_context(CUcontext* context) { return answer(context, contexts.at(top--)); }
+int context_device(int* device) { return answer(device, 0); }
+int retain_primary(CUcontext* context, int) { return answer(context, &primary); }
+int release_primary(int) { return CUDA_SUCCESS; }
+
+// A green context is its own handle.
+int context_from_green(CUcontext* context, CUcontext green) { return answer(context, green); }
+int stream_green_context(cudaStream_t stream, CUcontext* green) {
+  return answer(green, context_of(stream)->is_green ? context_of(stream) : nullptr);
+}
+int stream_context(cudaStream_t stream, CUcontext* context) {
+  if (context_of(stream)->is_green) return CUDA_ERROR_NOT_SUPPORTED;
+  return answer(context, context_of(stream));
+}
+
+int stream_id(cudaStream_t stream, unsigned long long* id) {
+  return answer(id, is_implicit(stream) ? reinterpret_cast<std::uintptr_t>(stream) : stream->id);
+}
+int capture_status(cudaStream_t, CUstreamCaptureStatus* status) {
+  return answer(status, CU_STREAM_CAPTURE_STATUS_NONE);
+}
+
+// The library asks for the device pointer, and then the memory type.
+int pointer_attributes(unsigned, CUpointer_attribute*, void** answers, void* pointer) {
+  cudaPointerAttributes found{};
+  cudaPointerGetAttributes(&found, pointer);
+  *static_cast<void**>(answers[0]) = found.devicePointer;
+  return answer(static_cast<unsigned*>(answers[1]),
+                found.type == cudaMemoryTypeManaged ? cudaMemoryTypeDevice : found.type);
+}
+
+int launch_kernel(const CUlaunchConfig* config, const kernel_runner* kernel, void** arguments,
+                  void**) {
+  if (owner_of(context_of(config->hStream)) != owner_of(contexts[top])) {
+    return CUDA_ERROR_INVALID_HANDLE;
+  }
+  overlapped = config->numAttrs > 0;
+  return run_grid(config->gridDimX, config->blockDimX, [&] { (*kernel)(arguments); });
+}
+
+int look_up(const char* symbol, void** function, int, cuuint64_t, void*) {
+  const std::map<std::string_view, void*> driver{
+      {"cuGetProcAddress", reinterpret_cast<void*>(look_up)},
+      {"cuCtxGetId", reinterpret_cast<void*>(context_id)},
+      {"cuCtxGetCurrent", reinterpret_cast<void*>(get_current)},
+      {"cuCtxPushCurrent", reinterpret_cast<void*>(push_context)},
+      {"cuCtxPopCurrent", reinterpret_cast<void*>(pop_context)},
+      {"cuCtxGetDevice", reinterpret_cast<void*>(context_device)},
+      {"cuDevicePrimaryCtxRetain", reinterpret_cast<void*>(retain_primary)},
+      {"cuDevicePrimaryCtxRelease", reinterpret_cast<void*>(release_primary)},
+      {"cuCtxFromGreenCtx", reinterpret_cast<void*>(context_from_green)},
+      {"cuStreamGetGreenCtx", reinterpret_cast<void*>(stream_green_context)},
+      {"cuStreamGetCtx", reinterpret_cast<void*>(stream_context)},
+      {"cuStreamGetId", reinterpret_cast<void*>(stream_id)},
+      {"cuStreamIsCapturing", reinterpret_cast<void*>(capture_status)},
+      {"cuPointerGetAttributes", reinterpret_cast<void*>(pointer_attributes)},
+      {"cuLaunchKernelEx", reinterpret_cast<void*>(launch_kernel)}};
+  return answer(function, driver.at(symbol));
+}
+
+}  // namespace
+
+CUcontext current_context() { return contexts[top]; }
+void bind_primary_context() { contexts[top] = &primary; }
+bool last_launch_overlapped() { return overlapped; }
+
+void in_new_context(context_kind kind, const std::function<void()>& work) {
+  // Each takes the address of the last one of its kind, as a real one often does.
+  static std::map<context_kind, CUctx_st> places;
+  CUcontext context = &(places[kind] = {next_context_id++, kind == context_kind::green});
+  push_context(context);
+  work();
+  pop_context(&context);
+}
+
+}  // namespace emulator
+
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
+#if CUDART_VERSION >= 13000
+cudaError_t cudaGetDriverEntryPointByVersion(const char* symbol, void** function, unsigned,
+                                             unsigned long long, cudaDriverEntryPointQueryResult*) {
+#else
+cudaError_t cudaGetDriverEntryPoint(const char* symbol, void** function, unsigned long long,
+                                    cudaDriverEntryPointQueryResult*) {
+#endif
+  return static_cast<cudaError_t>(emulator::look_up(symbol, function, 0, 0, nullptr));
+}
+// NOLINTEND(readability-inconsistent-declaration-parameter-name)

@@ -1,0 +1,25 @@
+// What the emulator's runtime and driver share.
+#pragma once
+
+#include <cuda.h>
+
+struct CUctx_st {
+  unsigned long long id;
+  bool is_green;
+};
+struct CUstream_st {
+  unsigned long long id;
+  CUcontext context;
+};
+
+namespace emulator {
+
+void bind_primary_context();
+
+template <class T, class Value>
+cudaError_t answer(T* where, const Value& value) {
+  *where = value;
+  return cudaSuccess;
+}
+
+}  // namespace emulator
