@@ -1,5 +1,6 @@
-// Sums a file of little-endian 32-bit floats, raw or .npy, which may be larger than the GPU.
-// Without an argument, it sums a file of its own.
+// Sums a file of little-endian 32-bit floats, which may be larger than the GPU.
+// Usage: 06_file_sum ARRAY.npy, or 06_file_sum --raw FILE. Without either, it sums a file of its
+// own.
 #include <gpuprim/exact.cuh>
 #include <gpuprim/multi_stream.cuh>
 
@@ -10,6 +11,7 @@
 
 #include <algorithm>
 #include <cstdio>
+#include <sstream>
 #include <string>
 #include <system_error>
 
@@ -25,34 +27,43 @@ std::string_view map_file(int file) {
   return {static_cast<const char*>(bytes), size};
 }
 
-// Any bytes can be read as floats, so files that are plainly something else are named.
-gpu::span<const float> floats_in(std::string_view file) {
-  const auto starts_with = [&](std::string_view magic) {
-    return file.substr(0, magic.size()) == magic;
-  };
-  const auto is_text = [](char c) {
-    return c == '\n' || c == '\r' || c == '\t' || (c >= ' ' && c <= '~');
-  };
-  const std::string_view start = file.substr(0, 4096);
-  if (starts_with("\x93NUMPY")) {
-    const std::size_t header_end = file.find('\n', file.find('{', 10));
-    if (header_end == std::string_view::npos ||
-        file.substr(0, header_end).find("'descr': '<f4'") == std::string_view::npos) {
-      throw std::runtime_error("this array is not float32; save array.astype('<f4')");
-    }
-    file.remove_prefix(header_end + 1);
-  } else if (starts_with("PK\x03\x04") || starts_with("\x1f\x8b\x08")) {
-    throw std::runtime_error("this is an archive; unpack it first");
-  } else if (start.find('\n') != std::string_view::npos &&
-             (starts_with("\xef\xbb\xbf") || starts_with("\xff\xfe") ||
-              std::all_of(start.begin(), start.end(), is_text))) {
-    throw std::runtime_error("this is text; save the numbers as binary float32");
-  }
-  if (file.size() % sizeof(float) != 0) {
-    throw std::runtime_error(std::to_string(file.size()) +
+gpu::span<const float> raw_floats(std::string_view bytes) {
+  if (bytes.size() % sizeof(float) != 0) {
+    throw std::runtime_error(std::to_string(bytes.size()) +
                              " bytes are not a whole number of floats");
   }
-  return {reinterpret_cast<const float*>(file.data()), file.size() / sizeof(float)};
+  return {reinterpret_cast<const float*>(bytes.data()), bytes.size() / sizeof(float)};
+}
+
+// A .npy file is a magic string, a version, a line that describes the array, and the elements.
+gpu::span<const float> npy_floats(std::string_view file) {
+  if (file.substr(0, 6) != "\x93NUMPY") {
+    throw std::runtime_error(
+        "this is not a .npy file; save one with numpy.save, or pass --raw if it holds nothing but "
+        "float32");
+  }
+  const std::size_t header_end = file.find('\n', file.find('{', 10));
+  if (header_end == std::string_view::npos) throw std::runtime_error("the header is cut off");
+  const std::string_view header = file.substr(0, header_end);
+  if (header.find("'descr': '<f4'") == std::string_view::npos) {
+    throw std::runtime_error("this array is not float32; save array.astype('<f4')");
+  }
+
+  const std::size_t shape_begin = header.find('(', header.find("'shape'"));
+  if (shape_begin == std::string_view::npos) throw std::runtime_error("the header has no shape");
+  const std::string shape(
+      header.substr(shape_begin + 1, header.find(')', shape_begin) - shape_begin - 1));
+  std::istringstream extents(shape);
+  std::size_t bytes = sizeof(float);
+  for (std::string extent; std::getline(extents, extent, ',');) bytes *= std::stoull(extent);
+  const std::string_view elements = file.substr(header_end + 1);
+  if (elements.size() != bytes) {
+    throw std::runtime_error(
+        "the shape (" + shape + ") needs " + std::to_string(bytes) + " bytes but " +
+        std::to_string(elements.size()) + " follow; " +
+        (elements.size() < bytes ? "the file is cut off" : "save each array in a file of its own"));
+  }
+  return raw_floats(elements);
 }
 
 void show_progress(std::size_t done, std::size_t total) {
@@ -84,12 +95,17 @@ int own_file() {
 }
 
 int main(int argc, char** argv) try {
-  const gpu::span<const float> xs =
-      floats_in(map_file(argc > 1 ? open(argv[1], O_RDONLY) : own_file()));
+  const bool is_raw = argc == 1 || std::string_view(argv[1]) == "--raw";
+  if (argc > 1 && argc != (is_raw ? 3 : 2)) {
+    std::fprintf(stderr, "usage: %s ARRAY.npy, or %s --raw FILE\n", argv[0], argv[0]);
+    return 2;
+  }
+  const std::string_view file = map_file(argc > 1 ? open(argv[argc - 1], O_RDONLY) : own_file());
+  const gpu::span<const float> xs = is_raw ? raw_floats(file) : npy_floats(file);
   const float sum = sum_with_progress(xs);
   std::printf("%zu floats sum to %.9g\n", xs.size(), sum);
   return argc > 1 || sum == 100000 ? 0 : 1;
 } catch (const std::exception& failure) {
-  std::fprintf(stderr, "%s: %s\n", argv[argc > 1 ? 1 : 0], failure.what());
+  std::fprintf(stderr, "%s: %s\n", argv[argc - 1], failure.what());
   return 1;
 }

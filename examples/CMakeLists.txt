@@ -14,6 +14,8 @@ foreach(example IN LISTS examples)
     add_example_test(${example} ${example})
   endif()
 endforeach()
+gpuprim_add_test(example.06_file_sum.files ${PROJECT_SOURCE_DIR}/test/examples/file_sum.sh
+                 $<TARGET_FILE:06_file_sum>)
 foreach(n 1 257 20001)
   add_example_test(08_ladder.${n} 08_ladder ${n})
 endforeach()
@@ -35,3 +37,4 @@ else()
 endif()
 
 gpuprim_add_test(example.pytorch ${CMAKE_CURRENT_SOURCE_DIR}/pytorch/check.py)
+gpuprim_add_test(example.cupy ${CMAKE_CURRENT_SOURCE_DIR}/cupy/normalise_rows.py)

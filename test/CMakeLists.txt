@@ -11,8 +11,11 @@ target_compile_definitions(gpuprim_test_main PUBLIC GPUPRIM_CATCH_VERSION=${Catc
 target_link_libraries(gpuprim_test_main PUBLIC Catch2::Catch2)
 
 # The same tests run on the emulator and on a GPU. Each file's tests carry its name as their tag.
-set(topics axes batch collectives composition elementwise exact multi_stream operators planners
-           runtime segments statistics)
+set(topics axes batch collectives composition elementwise exact inputs multi_stream operators
+           overflow planners runtime segments statistics)
+if(GPUPRIM_EMULATOR)
+  list(APPEND topics launches)
+endif()
 if(GMP_LIBRARY)
   list(APPEND topics exact_oracle)
 else()
@@ -35,8 +38,8 @@ else()
 endif()
 
 # What the emulator cannot show. Each topic runs in a process of its own.
-set(gpu_topics fault first_capture graphs late ordering reset scale stress two_devices waits)
-set(gpu_sources gpu/graphs.cu gpu/ordering.cu gpu/scale.cu gpu/stress.cu gpu/waits.cu)
+set(gpu_topics contexts fault first_capture graphs late ordering reset scale stress two_devices waits)
+set(gpu_sources gpu/contexts.cu gpu/graphs.cu gpu/ordering.cu gpu/scale.cu gpu/stress.cu gpu/waits.cu)
 if(GPUPRIM_EMULATOR)
   gpuprim_add_lint_only(gpu_tests ${gpu_sources})
   foreach(topic IN LISTS gpu_topics)
@@ -49,7 +52,7 @@ else()
   endforeach()
   set_property(TEST gpu.stress PROPERTY RUN_SERIAL ON) # it watches and exhausts device memory
 endif()
-target_link_libraries(gpu_tests PRIVATE gpuprim_test_main)
+target_link_libraries(gpu_tests PRIVATE gpuprim_test_main ${CMAKE_DL_LIBS})
 
 if(NOT GPUPRIM_EMULATOR)
   # Such a kernel has no wait in it, so its launch must not overlap another.

@@ -8,14 +8,16 @@
 namespace gpuprim {
 namespace detail {
 
+template <class A, class B>
+using sum_t = decltype(promoted(std::declval<A>()) + promoted(std::declval<B>()));
+
 // Integers wrap, and short floats are added as floats.
 template <class A, class B>
 struct add_elements {
   // Anything else brings its own operator+.
   static constexpr bool coherent_loads = is_number<A> && is_number<B>;
 
-  template <class Left = A,
-            class Sum = decltype(promoted(std::declval<Left>()) + promoted(std::declval<B>()))>
+  template <class Left = A, class Sum = evaluated_t<sum_t, Left, B>>
   GPUPRIM_DEVICE Sum operator()(const A& a, const B& b) const {
     if constexpr (is_integer<Sum>) {
       using wrapping = std::make_unsigned_t<Sum>;

@@ -4,6 +4,8 @@
 #include <gpuprim/platform/hide_macros.cuh>
 
 #include <gpuprim/op/exact/sum.cuh>
+#if !defined(__CUDACC_RTC__)
 #include <gpuprim/reduce.cuh>
+#endif
 
 #include <gpuprim/platform/restore_macros.cuh>

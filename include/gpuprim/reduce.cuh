@@ -61,6 +61,12 @@ std::int64_t reduce(Element* const& first, const End&, const Rest&...) {
   return detail::describe_unchecked_input<void>(first).size;
 }
 
+template <class T = void, class Element, class End, class Next, class... Rest,
+          detail::if_range_end<Element, detail::bare_t<End>> = 0>
+void reduce_into(Element* const& first, End&&, const Next&, const Rest&...) {
+  detail::describe_unchecked_input<void>(first);
+}
+
 // The size of a workspace for reduce and reduce_into on the current device, whatever the input.
 template <class T, class Op = op::sum>
 std::size_t workspace_bytes() {

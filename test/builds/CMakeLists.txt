@@ -2,7 +2,8 @@
 gpuprim_add_test(builds.layers ${CMAKE_CURRENT_SOURCE_DIR}/check_layers.sh)
 
 if(GPUPRIM_EMULATOR)
-  gpuprim_add_lint_only(build_tests smoke.cu elsewhere.cu load_libraries.cu misuse.cu)
+  gpuprim_add_lint_only(build_tests smoke.cu elsewhere.cu load_libraries.cu misuse.cu
+                        float_operators.cu namespaces.cu nvrtc.cu)
   gpuprim_add_skip(builds "these need the gpu or nvcc preset")
   return()
 endif()
@@ -32,10 +33,45 @@ add_smoke_test(per_thread --default-stream=per-thread -Xcompiler=-fno-exceptions
 add_smoke_test(hostile_macros -DHOSTILE_MACROS -D__CUDA_NO_HALF_OPERATORS__ -D__CUDA_NO_HALF2_OPERATORS__
                -D__CUDA_NO_HALF_CONVERSIONS__ -D__CUDA_NO_BFLOAT16_CONVERSIONS__)
 
+set(nvcc ${CMAKE_CUDA_COMPILER} -std=c++17 -I${PROJECT_SOURCE_DIR}/include)
+gpuprim_add_test(builds.fast_math_changes_no_instruction ${CMAKE_CURRENT_SOURCE_DIR}/same_ptx.sh
+                 ${nvcc} -arch=sm_90 ${CMAKE_CURRENT_SOURCE_DIR}/float_operators.cu)
+
+foreach(choice GPUPRIM_NO_GPU_NAMESPACE WITH_GPU_NAMESPACE)
+  add_library(namespaces_${choice} OBJECT namespaces.cu)
+  gpuprim_configure(namespaces_${choice})
+  target_compile_definitions(namespaces_${choice} PRIVATE ${choice})
+endforeach()
+
 # By hand, since CMake 3.25 knows no C++20 for nvcc.
 gpuprim_add_test(builds.containers_in_cpp20 sh -c "\"$@\" -o containers && ./containers" sh
   ${CMAKE_CUDA_COMPILER} -std=c++20 -Werror all-warnings -I${PROJECT_SOURCE_DIR}/include
   ${CMAKE_CURRENT_SOURCE_DIR}/containers.cu)
+
+# ---- Other compilers. CUDA 13 keeps libcu++ in include/cccl.
+list(GET CUDAToolkit_INCLUDE_DIRS 0 cuda_include)
+set(includes -I${PROJECT_SOURCE_DIR}/include -I${cuda_include} -I${cuda_include}/cccl)
+
+gpuprim_add_program(nvrtc nvrtc.cu)
+target_link_libraries(nvrtc PRIVATE CUDA::nvrtc ${CMAKE_DL_LIBS})
+gpuprim_add_test(builds.nvrtc_compiles nvrtc compile ${includes} -arch=compute_90)
+gpuprim_add_test(builds.nvrtc_runs nvrtc run ${includes} -arch=compute_75)
+
+set(GPUPRIM_CLANG "$ENV{GPUPRIM_CLANG}" CACHE FILEPATH
+    "A clang++ that knows this CUDA toolkit; its test is skipped without it")
+if(GPUPRIM_CLANG)
+  file(GLOB_RECURSE library_headers ${PROJECT_SOURCE_DIR}/include/*.cuh)
+  set(sources ${CMAKE_CURRENT_SOURCE_DIR}/smoke.cu ${CMAKE_CURRENT_SOURCE_DIR}/elsewhere.cu)
+  add_custom_command(OUTPUT smoke_clang DEPENDS ${sources} ${library_headers}
+    COMMAND ${GPUPRIM_CLANG} -std=c++17 -O2 -Wall -Wextra -Werror -Wno-unknown-cuda-version
+            --cuda-path=${CUDAToolkit_LIBRARY_ROOT} --offload-arch=sm_90 --cuda-include-ptx=all
+            -I${PROJECT_SOURCE_DIR}/include -isystem ${cuda_include}/cccl ${sources}
+            $<TARGET_FILE:CUDA::cudart_static> -ldl -lrt -pthread -o smoke_clang)
+  add_custom_target(build_with_clang ALL DEPENDS smoke_clang)
+  gpuprim_add_test(builds.clang ${CMAKE_CURRENT_BINARY_DIR}/smoke_clang)
+else()
+  gpuprim_add_skip(builds.clang "GPUPRIM_CLANG is not set")
+endif()
 
 # ---- Shared libraries that each embed the headers
 foreach(library old_gpu_O0 this_gpu_O0 this_gpu_O2)
@@ -57,9 +93,12 @@ set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS misuse.cu)
 foreach(line IN LISTS cases)
   string(REGEX MATCH "defined\\((.+)\\) +// \"(.+)\"" line "${line}")
   gpuprim_add_test(misuse.${CMAKE_MATCH_1} ${CMAKE_CURRENT_SOURCE_DIR}/expect_one_error.sh "${CMAKE_MATCH_2}"
-    ${CMAKE_CUDA_COMPILER} -std=c++17 --extended-lambda -I${PROJECT_SOURCE_DIR}/include
+    ${nvcc} --extended-lambda
     -D${CMAKE_MATCH_1} -c ${CMAKE_CURRENT_SOURCE_DIR}/misuse.cu -o ${CMAKE_MATCH_1}.o)
 endforeach()
+gpuprim_add_test(misuse.host_compiler ${CMAKE_CURRENT_SOURCE_DIR}/expect_one_error.sh "as CUDA"
+  ${CMAKE_CXX_COMPILER} -I${PROJECT_SOURCE_DIR}/include -x c++ -fsyntax-only
+  ${CMAKE_CURRENT_SOURCE_DIR}/elsewhere.cu)
 
 # ---- A user's project
 foreach(source git archive)

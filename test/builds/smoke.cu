@@ -8,6 +8,15 @@
 #define far
 #define interface struct
 #define check(x) static_cast<void>(x)
+#define Complex 0  // X11
+#define Status int
+#define Bool int
+#define None 0L
+#define Success 0
+#define emit  // Qt
+#define slots
+#define signals public
+#define columns 80  // <term.h>
 #endif
 
 #include <gpuprim/gpuprim.cuh>
@@ -48,7 +57,10 @@ int main() {
     expect(gpu::detail::bits_of(gpu::reduce(tiny, op::exact_sum{})) == count, "exact_sum");
     expect(gpu::detail::bits_of(gpu::reduce(gpu::zip(tiny, twos), op::exact_dot{})) == 2 * count,
            "exact_dot");
-    expect(gpu::detail::bits_of(gpu::reduce(tiny, op::max{})) == 1, "max");
+    expect(gpu::detail::bits_of(gpu::reduce(gpu::zip(tiny, twos), op::dot{})) == 2 * count, "dot");
+    const auto [sum, largest, mean] = gpu::reduce(tiny, op::fuse(op::sum{}, op::max{}, op::mean{}));
+    expect(gpu::detail::bits_of(sum) == count, "sum");
+    expect(gpu::detail::bits_of(largest) == 1 && gpu::detail::bits_of(mean) == 1, "max and mean");
   }
 
   gpu::device_buffer<__half> halves(std::vector<__half>(999, __float2half(1)));
@@ -58,6 +70,9 @@ int main() {
   gpu::device_buffer<std::int64_t> out(1);
   gpu::reduce_segments(ones, gpu::device_buffer<int>(std::vector<int>{5, 70005}), out);
   expect(out.to_host()[0] == 70000, "reduce_segments");
+  gpu::reduce_columns(
+      cuda::std::mdspan<const int, cuda::std::dextents<int, 2>>(ones.data(), 999, 1), out);
+  expect(out.to_host()[0] == 999, "reduce_columns");
   const gpu::workspace workspace;
   gpu::launch(count_threads, 7, 45, {}, out.data(), workspace);
   expect(out.to_host()[0] == 315, "grid_reduce");

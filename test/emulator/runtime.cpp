@@ -24,8 +24,8 @@ struct allocation {
 };
 
 std::mutex allocations_mutex;
-std::map<std::uintptr_t, allocation>& allocations() {
-  static auto* const all = new std::map<std::uintptr_t, allocation>;
+std::map<const char*, allocation>& allocations() {
+  static auto* const all = new std::map<const char*, allocation>;
   return *all;
 }
 
@@ -46,8 +46,17 @@ cudaError_t allocate(void** memory, std::size_t bytes, cudaMemoryType type) {
   }
   std::memset(*memory, 0xcd, bytes);
   const std::lock_guard<std::mutex> lock(allocations_mutex);
-  allocations()[reinterpret_cast<std::uintptr_t>(*memory)] = {bytes, type};
+  allocations()[static_cast<char*>(*memory)] = {bytes, type};
   return cudaSuccess;
+}
+
+// A stream or event. Like memory, one may be left for its context to free.
+template <class T>
+T* make(const T& value) {
+  void* memory = std::malloc(sizeof(T));
+  const std::lock_guard<std::mutex> lock(allocations_mutex);
+  allocations()[static_cast<char*>(memory)] = {0, cudaMemoryTypeUnregistered};
+  return new (memory) T(value);
 }
 
 }  // namespace
@@ -105,7 +114,7 @@ cudaError_t cudaHostAlloc(void** memory, std::size_t bytes, unsigned) {
 }
 cudaError_t cudaFree(void* memory) {
   const std::lock_guard<std::mutex> lock(allocations_mutex);
-  allocations().erase(reinterpret_cast<std::uintptr_t>(memory));
+  allocations().erase(static_cast<char*>(memory));
   std::free(memory);
   return cudaSuccess;
 }
@@ -113,7 +122,7 @@ cudaError_t cudaFreeHost(void* memory) { return cudaFree(memory); }
 
 cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* attributes, const void* pointer) {
   const std::lock_guard<std::mutex> lock(allocations_mutex);
-  const auto address = reinterpret_cast<std::uintptr_t>(pointer);
+  const auto* address = static_cast<const char*>(pointer);
   *attributes = {};
   auto found = allocations().upper_bound(address);
   if (found != allocations().begin() && (--found, address < found->first + found->second.bytes)) {
@@ -140,22 +149,16 @@ cudaError_t cudaMemsetAsync(void* memory, int value, std::size_t bytes, cudaStre
 // ---- Streams and events
 
 cudaError_t cudaStreamCreateWithFlags(cudaStream_t* stream, unsigned) {
-  return answer(stream, new CUstream_st{next_stream_id++, emulator::current_context()});
+  return answer(stream, make(CUstream_st{next_stream_id++, emulator::current_context()}));
 }
-cudaError_t cudaStreamDestroy(cudaStream_t stream) {
-  delete stream;
-  return cudaSuccess;
-}
+cudaError_t cudaStreamDestroy(cudaStream_t stream) { return cudaFree(stream); }
 cudaError_t cudaStreamSynchronize(cudaStream_t) { return cudaSuccess; }
 cudaError_t cudaStreamWaitEvent(cudaStream_t, cudaEvent_t, unsigned) { return cudaSuccess; }
 
 cudaError_t cudaEventCreateWithFlags(cudaEvent_t* event, unsigned) {
-  return answer(event, new CUevent_st);
+  return answer(event, make(CUevent_st{}));
 }
-cudaError_t cudaEventDestroy(cudaEvent_t event) {
-  delete event;
-  return cudaSuccess;
-}
+cudaError_t cudaEventDestroy(cudaEvent_t event) { return cudaFree(event); }
 cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t) {
   return answer(&event->time, std::chrono::steady_clock::now());
 }

@@ -48,6 +48,17 @@ TEST_CASE("a call sees what a kernel, copy, memset, event or call wrote just bef
   }
 }
 
+TEST_CASE("when a waiting call returns, the host sees what earlier kernels wrote", "[ordering]") {
+  const gpu::stream stream(cudaStreamNonBlocking);
+  const gpu::device_buffer<int> ones = filled(1, 4096);
+  gpu::pinned_buffer<int> counts(std::vector<int>(ones.size(), 0));
+  for (int round = 1; round <= 5000; ++round) {
+    gpu::add(counts, ones, counts, stream);
+    REQUIRE(gpu::reduce(gpu::span<const int>(ones).first(1), stream) == 1);
+    REQUIRE(std::count(counts.begin(), counts.end(), round) == 4096);
+  }
+}
+
 TEST_CASE("a pool starts after the work on its stream", "[ordering]") {
   const gpu::stream after(cudaStreamNonBlocking);
   gpu::stream_pool pool(4, after);

@@ -19,6 +19,18 @@ struct late_caller {
   }
 };
 
+// Made before main, and so destroyed after CUDA has shut down.
+struct too_late_caller {
+  gpu::span<const int> xs;
+
+  ~too_late_caller() {
+    if (xs.empty()) return;
+    std::int64_t sum = 2 * large;
+    refusal([&] { sum = gpu::reduce(xs); });
+    if (sum != 2 * large) std::_Exit(1);
+  }
+} global_caller;
+
 }  // namespace
 
 TEST_CASE("16 threads make a million calls on shared, own and per-thread streams", "[stress]") {
@@ -119,6 +131,12 @@ TEST_CASE("calls work after cudaDeviceReset", "[reset]") {
 TEST_CASE("a call works during static destruction", "[late]") {
   static const late_caller caller;  // made before the library's statics, so destroyed after them
   CHECK(gpu::reduce(caller.xs) == 2 * large);
+}
+
+TEST_CASE("a call in a global's destructor is an error or right, and does not crash", "[late]") {
+  static const auto* const kept = new gpu::device_buffer<int>(filled(2));
+  global_caller.xs = *kept;
+  CHECK(gpu::reduce(global_caller.xs) == 2 * large);
 }
 
 TEST_CASE("a kernel that faults ahead of a waiting call is an error, not a hang", "[fault]") {

@@ -18,5 +18,5 @@ TEST_CASE("one rank's bad input is an error on every rank", "[mpi]") {
   CHECK_REFUSED(
       gpu::all_reduce(in, MPI_COMM_WORLD),
       guilty ? "gpu::all_reduce: local is a null pointer" : "gpu::all_reduce: rank 0 failed");
-  CHECK(gpu::all_reduce(one, MPI_COMM_WORLD) == world::get().size);
+  CHECK(gpu::all_reduce(one, MPI_COMM_WORLD, nullptr) == world::get().size);
 }

@@ -78,6 +78,26 @@ __global__ void find_in_grid(gpu::span<const float> xs, gpu::indexed<float>* out
   gpu::grid_reduce(mine, out, workspace);
 }
 
+// It must compile within 48 KiB of shared memory.
+__global__ void reduce_beside_tile(double* out) {
+  __shared__ float tile[7 * 1024];
+  tile[28 * threadIdx.x] = 1;
+  __syncthreads();
+  const float x = tile[28 * (threadIdx.x ^ 1U)];
+  const auto wide = static_cast<double>(x);
+  double total = gpu::block_reduce(x);
+  total += gpu::block_reduce(wide);
+  total += static_cast<double>(gpu::block_reduce(static_cast<int>(x)));
+  total += gpu::block_reduce(x, op::exact_sum{});
+  total += gpu::block_reduce(wide, op::exact_sum{});
+  total += gpu::block_reduce(x, op::max{});
+  total += gpu::block_reduce(x, op::minmax{}).min;
+  total += gpu::block_reduce(x, op::argmax{}).value;
+  total += gpu::block_reduce(wide, op::moments{}).mean;
+  total += gpu::block_reduce(x, op::product{});
+  if (threadIdx.x == 0) *out = total;
+}
+
 std::vector<int> ids(int first, int count) {
   std::vector<int> all(static_cast<std::size_t>(count));
   std::iota(all.begin(), all.end(), first);
@@ -144,6 +164,12 @@ TEST_CASE("block_reduce serves every thread of any block, twice in a row", "[col
     }
     ++algorithm;
   }
+}
+
+TEST_CASE("many kinds of block_reduce leave room for a kernel's own tile", "[collectives]") {
+  gpu::device_buffer<double> out(1);
+  gpu::launch(reduce_beside_tile, 1, 256, {}, out.data());
+  CHECK(out.to_host()[0] == 5 * 256 + 5);
 }
 
 TEST_CASE("grid_reduce follows the linear id, and leaves its workspace ready", "[collectives]") {

@@ -36,7 +36,7 @@ struct only_sevens {
 };
 
 // Takes the members of a zip as separate arguments.
-struct count_matches {
+struct count_matches final {
   static constexpr bool commutative = true;
   __device__ int identity() const { return 0; }
   __device__ void absorb(int& matches, int a, int b, std::int64_t) const {
@@ -138,6 +138,13 @@ TEST_CASE("skip_nan ignores NaN and keeps the input's indices", "[composition]")
   CHECK(sum == 19998);
   CHECK(best.index == 4097);
   CHECK(gpu::reduce(on_device<float>{test::nan}, op::skip_nan(op::argmax{})).index == -1);
+}
+
+TEST_CASE("adaptors take an operator that is final", "[composition]") {
+  const on_device<int> xs{1, 2, 3};
+  const auto both = gpu::zip(xs, xs);
+  CHECK(gpu::reduce(both, op::skip_nan(count_matches{})) == 3);
+  CHECK(gpu::reduce(both, op::partial(op::commutative(count_matches{}))) == 3);
 }
 
 TEST_CASE("partial states merge into the whole", "[composition]") {

@@ -169,6 +169,32 @@ TEST_CASE("bad offsets stay inside the spans, and spoil no later call", "[segmen
   }
 }
 
+TEST_CASE("bad offsets have no element read many times", "[segments]") {
+  rng random(39);
+  const int size = quick ? 300000 : 1 << 24;
+  const on_device<unsigned> reads{0};
+  const auto ones = gpu::generate(size, [at = reads.data()] __device__(std::int64_t i) -> int {
+    if (i % 64 == 0) atomicInc(at, ~0U);
+    return 1;
+  });
+  for (const int length : {9, 300, 9000}) {  // one for each method
+    for (int disorder = 0; disorder < 3; ++disorder) {
+      CAPTURE(length, disorder);
+      host_array<int> offsets;
+      for (int at = 0; at <= size; at += length) offsets.push_back(at);
+      if (disorder == 0) std::shuffle(offsets.begin() + 1, offsets.end() - 1, random);
+      for (std::size_t s = 1; s + 1 < offsets.size(); ++s) {
+        if (disorder == 1) offsets[s] = s % 2 == 0 ? 0 : size;
+        if (disorder == 2 && s % 2 == 0) offsets[s] -= std::min(offsets[s], 40 * length);
+      }
+      const unsigned before = to_host(reads)[0];
+      gpu::reduce_segments(ones, on_device<int>(offsets),
+                           gpu::device_buffer<std::int64_t>(offsets.size() - 1));
+      CHECK(to_host(reads)[0] - before <= 4U * static_cast<unsigned>(size / 64));
+    }
+  }
+}
+
 TEST_CASE("check_offsets names the first bad one", "[segments]") {
   CHECK_NOTHROW(gpu::check_offsets(on_device<int>{2, 2, 5, 9}, 9));
   CHECK_NOTHROW(gpu::check_offsets(gpu::span<const int>{}, 0));

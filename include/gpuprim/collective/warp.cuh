@@ -11,9 +11,9 @@ template <class State, class MergeAt>
 GPUPRIM_DEVICE void for_each_level(int size, const MergeAt& merge_at) {
   if constexpr (sizeof(State) <= 24) {
     GPUPRIM_UNROLL
-    for (int distance = 1; distance < warp_size; distance *= 2) {
-      if (distance >= size) break;
-      merge_at(distance);
+    for (int level = 0; level < 5; ++level) {
+      if (1 << level >= size) break;
+      merge_at(1 << level);
     }
   } else {
     GPUPRIM_NO_UNROLL

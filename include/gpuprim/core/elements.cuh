@@ -3,6 +3,7 @@
 #pragma once
 
 #include <gpuprim/core/utility.cuh>
+#include <gpuprim/platform/intrinsics.cuh>
 
 namespace gpuprim::detail {
 
@@ -22,7 +23,9 @@ GPUPRIM_DEVICE batch<T, N> elements_in(const Words& loaded) {
     return from_bytes_of<batch<T, N>>(batch_of<std::uint32_t, divide_up(N, 4)>([&](int k) {
       // Any of a byte's low seven bits carries into its top one.
       const std::uint32_t tops = ((words[k] & 0x7f7f7f7fU) + 0x7f7f7f7fU) | words[k];
-      return (tops & 0x80808080U) >> 7U;
+      std::uint32_t bools = (tops & 0x80808080U) >> 7U;
+      use_only_from_here(bools);  // or the compiler would work on each byte in a register
+      return bools;
     }));
   } else {
     return from_bytes_of<batch<T, N>>(loaded);

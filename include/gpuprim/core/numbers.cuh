@@ -22,8 +22,10 @@ inline constexpr bool is_real = is_integer<T> || is_float<T>;
 
 // Recognised by shape, which spares every user the <cuda/std/complex> header.
 template <class T>
-using complex_part_t = std::enable_if_t<is_float<typename T::value_type>,
-                                        bare_t<decltype(std::declval<const T&>().imag())>>;
+using imaginary_part_t = std::enable_if_t<is_float<typename T::value_type>,
+                                          bare_t<decltype(std::declval<const T&>().imag())>>;
+template <class T>
+using complex_part_t = evaluated_t<imaginary_part_t, T>;
 // std::complex has that shape too. Only a type of namespace std finds this function unqualified.
 template <class T>
 using of_namespace_std_t = decltype(make_exception_ptr(std::declval<T>()));

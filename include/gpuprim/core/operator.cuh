@@ -16,11 +16,18 @@ namespace gpuprim {
 namespace detail {
 
 template <class Op, class T>
-using bind_result_t = decltype(std::declval<const Op&>().template bind<T>());
+using bind_call_t = decltype(std::declval<const Op&>().template bind<T>());
+template <class Op, class T>
+using bind_result_t = evaluated_t<bind_call_t, Op, T>;
 template <class Op>
-using identity_t = bare_t<decltype(std::declval<const Op&>().identity())>;
+using identity_call_t = bare_t<decltype(std::declval<const Op&>().identity())>;
 template <class Op>
-using finish_t = bare_t<decltype(std::declval<const Op&>().finish(std::declval<identity_t<Op>>()))>;
+using identity_t = evaluated_t<identity_call_t, Op>;
+template <class Op>
+using finish_call_t =
+    bare_t<decltype(std::declval<const Op&>().finish(std::declval<identity_t<Op>>()))>;
+template <class Op>
+using finish_t = evaluated_t<finish_call_t, Op>;
 template <class Op>
 using merge_t = decltype(std::declval<const Op&>().merge(std::declval<identity_t<Op>>(),
                                                          std::declval<identity_t<Op>>()));

@@ -20,7 +20,7 @@ GPUPRIM_HOST_DEVICE const T& leaf_at(const tuple_leaf<Index, T>& leaf) {
   return leaf.value;
 }
 template <std::size_t Index, class T>
-type_is<T> leaf_type(const tuple_leaf<Index, T>&);
+GPUPRIM_HOST_DEVICE type_is<T> leaf_type(const tuple_leaf<Index, T>*);
 
 template <class Indices, class... Ts>
 struct tuple_leaves;
@@ -47,7 +47,8 @@ struct zipped : tuple<Ts...> {
 };
 
 template <std::size_t Index, class Tuple>
-using tuple_element_t = typename decltype(detail::leaf_type<Index>(std::declval<Tuple>()))::type;
+using tuple_element_t = typename decltype(detail::leaf_type<Index>(
+    static_cast<const detail::bare_t<Tuple>*>(nullptr)))::type;
 
 template <std::size_t Index, class... Ts>
 GPUPRIM_HOST_DEVICE tuple_element_t<Index, tuple<Ts...>>& get(tuple<Ts...>& values) {
@@ -116,3 +117,13 @@ template <size_t Index, class... Ts>
 struct std::tuple_element<Index, gpuprim::tuple<Ts...>> {
   using type = gpuprim::tuple_element_t<Index, gpuprim::tuple<Ts...>>;
 };
+
+#if defined(__CUDACC_RTC__)  // which has no standard library to derive these
+template <class... Ts>
+struct std::tuple_size<const gpuprim::tuple<Ts...>> : std::tuple_size<gpuprim::tuple<Ts...>> {};
+
+template <size_t Index, class... Ts>
+struct std::tuple_element<Index, const gpuprim::tuple<Ts...>> {
+  using type = const gpuprim::tuple_element_t<Index, gpuprim::tuple<Ts...>>;
+};
+#endif

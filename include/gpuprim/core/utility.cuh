@@ -16,14 +16,30 @@ struct type_is {
   using type = T;
 };
 
+// Even inside decltype, clang lets a host function call only host functions, and a device function
+// only device ones. A class belongs to neither side, so expressions are evaluated in this.
 template <class Void, template <class...> class Expression, class... Ts>
-inline constexpr bool detect = false;
+struct evaluation {
+  static constexpr bool compiles = false;
+};
 template <template <class...> class Expression, class... Ts>
-inline constexpr bool detect<std::void_t<Expression<Ts...>>, Expression, Ts...> = true;
+struct evaluation<std::void_t<Expression<Ts...>>, Expression, Ts...> {
+  static constexpr bool compiles = true;
+  using type = Expression<Ts...>;
+};
 
-// Whether Expression<Ts...> is well formed.
+// Whether Expression<Ts...> is well formed, and what it is.
 template <template <class...> class Expression, class... Ts>
-inline constexpr bool compiles = detect<void, Expression, Ts...>;
+inline constexpr bool compiles = evaluation<void, Expression, Ts...>::compiles;
+template <template <class...> class Expression, class... Ts>
+using evaluated_t = typename evaluation<void, Expression, Ts...>::type;
+
+template <class F, class... Arguments>
+using call_t = decltype(std::declval<std::conditional_t<is_device_lambda<F>, F&, const F&>>()(
+    std::declval<const Arguments&>()...));
+// What a user's function returns for these arguments.
+template <class F, class... Arguments>
+using returned_t = evaluated_t<call_t, F, Arguments...>;
 
 // Not named min and max, which some programs define as macros.
 template <class T>

@@ -43,7 +43,7 @@ struct adaptor : with_block_state_of<Inner> {
     absorb_many(inner, s, xs, index_of);
   }
   template <class R = Inner>
-  GPUPRIM_DEVICE merge_warp_t<R> merge_warp(const state& s) const {
+  GPUPRIM_DEVICE evaluated_t<merge_warp_t, R> merge_warp(const state& s) const {
     return inner.merge_warp(s);
   }
 };

@@ -34,6 +34,16 @@ struct logical : orderless {
     return All ? lesser(left, right) : left | right;
   }
   GPUPRIM_DEVICE bool finish(state s) const { return s != 0; }
+
+  template <int N, class Indices, class = std::enable_if_t<sizeof(T) == 1 && fills_words<T, N>>>
+  GPUPRIM_DEVICE void absorb_batch(state& s, const batch<T, N>& xs, Indices) const {
+    const auto words = words_in(xs);
+    std::uint32_t found = 0;
+    GPUPRIM_UNROLL
+    for (int k = 0; k < N / 4; ++k) found |= All ? zero_lanes<T>(words[k]) : words[k];
+    s = merge(s, All ? static_cast<state>(found == 0) : found);
+  }
+
   GPUPRIM_DEVICE state merge_warp(state s) const {
     const unsigned votes = ballot(all_lanes, s != 0);
     return All ? static_cast<state>(votes == all_lanes) : votes;

@@ -103,8 +103,21 @@ struct moments_reducer : orderless {
     const auto offset = [&](int k) {
       return sizeof(T) < 8 ? subtract_ieee(x(k), centre) : deviation(xs[k], centre);
     };
-    return {N, convert<double>(centre), convert<double>(tree<N>(offset, plus{})),
-            convert<double>(sum_of_products<N>(offset, offset))};
+    // One tree for both, or all the offsets would wait in registers for the second.
+    struct sums {
+      real deviations;
+      real squares;
+    };
+    const auto two_terms = [&](int pair) {
+      const real first = offset(2 * pair);
+      const real second = 2 * pair + 1 < N ? offset(2 * pair + 1) : 0;
+      return sums{add_ieee(first, second), fma_ieee(second, second, multiply_ieee(first, first))};
+    };
+    const sums all = tree<divide_up(N, 2)>(two_terms, [](sums a, sums b) {
+      return sums{add_ieee(a.deviations, b.deviations), add_ieee(a.squares, b.squares)};
+    });
+    return {N, convert<double>(centre), convert<double>(all.deviations),
+            convert<double>(all.squares)};
   }
 };
 

@@ -15,6 +15,18 @@ GPUPRIM_DEVICE batch<std::uint32_t, N * size_of<T> / 4> words_in(const batch<T, 
   return from_bytes_of<batch<std::uint32_t, N * size_of<T> / 4>>(xs);
 }
 
+// A word with 1 in each lane of type T.
+template <class T>
+inline constexpr std::uint32_t lane_ones = sizeof(T) == 1 ? 0x01010101U : 0x00010001U;
+template <class T>
+inline constexpr std::uint32_t lane_tops = lane_ones<T> << (8 * sizeof(T) - 1);
+
+// Sets the top bit of the lowest lane that is zero, if there is one, and perhaps of higher lanes.
+template <class T>
+GPUPRIM_DEVICE std::uint32_t zero_lanes(std::uint32_t word) {
+  return (word - lane_ones<T>)&~word & lane_tops<T>;
+}
+
 // xs[k] as a To, in one instruction. The compiler would take two to get it out of its word.
 template <class To, class T, int N>
 GPUPRIM_DEVICE To convert_at(const batch<T, N>& xs, int k) {
@@ -98,13 +110,10 @@ GPUPRIM_DEVICE int place_of(T x, const batch<T, N>& xs) {
     return static_cast<int>(found);
   } else {
     static_assert(count <= 128, "a word's place must fit below the first top bit");
-    constexpr std::uint32_t ones = sizeof(T) == 1 ? 0x01010101U : 0x00010001U;
-    constexpr std::uint32_t tops = ones << (8 * sizeof(T) - 1);
+    constexpr std::uint32_t tops = lane_tops<T>;
     GPUPRIM_UNROLL
     for (int k = count - 1; k >= 0; --k) {
-      // The lowest top bit that this sets belongs to the first element that does not differ.
-      const std::uint32_t differs = words[k] ^ bits_of(x) * ones;
-      const std::uint32_t equal = (differs - ones) & ~differs & tops;
+      const std::uint32_t equal = zero_lanes<T>(words[k] ^ bits_of(x) * lane_ones<T>);
       if (equal != 0) found = equal + static_cast<std::uint32_t>(k);
     }
     const int below_first = count_ones(((found & tops) - 1) & ~found & tops);

@@ -114,9 +114,4 @@ inline constexpr bool device_calls_constexpr = false;
 inline constexpr bool device_calls_constexpr = true;
 #endif
 
-// What a user's function returns for these arguments.
-template <class F, class... Arguments>
-using returned_t = decltype(std::declval<std::conditional_t<is_device_lambda<F>, F&, const F&>>()(
-    std::declval<const Arguments&>()...));
-
 }  // namespace gpuprim::detail

@@ -2,6 +2,7 @@
 #include <gpuprim/platform/require_cuda.cuh>
 
 // Names that this library uses, and that <windows.h>, X11, Qt and <term.h> define as macros.
+#if !defined(__CUDACC_RTC__)  // which has no push_macro
 #pragma push_macro("min")
 #pragma push_macro("max")
 #pragma push_macro("Complex")
@@ -14,3 +15,4 @@
 #undef emit
 #undef slots
 #undef columns
+#endif

@@ -15,14 +15,15 @@ struct centred_sums {
   double squares;     // the sum of their squares
 
   GPUPRIM_DEVICE static centred_sums merge(const centred_sums& left, const centred_sums& right) {
-    return without_overflow(left.is_shrunk() || right.is_shrunk(), [&](const auto& scaled) {
-      return merge_two(scaled(left), scaled(right));
+    return without_overflow(left.is_shrunk() || right.is_shrunk(), [&](bool shrinks) {
+      return merge_two(shrinks ? left.shrunk() : left, shrinks ? right.shrunk() : right);
     });
   }
 
   GPUPRIM_DEVICE static centred_sums merge_warp(const centred_sums& mine) {
-    return without_overflow(may_overflow && ballot(all_lanes, mine.is_shrunk()) != 0,
-                            [&](const auto& scaled) { return merge_lanes(scaled(mine)); });
+    return without_overflow(
+        may_overflow && ballot(all_lanes, mine.is_shrunk()) != 0,
+        [&](bool shrinks) { return merge_lanes(shrinks ? mine.shrunk() : mine); });
   }
 
   GPUPRIM_DEVICE double elements() const { return may_overflow ? fabs(count) : count; }
@@ -50,19 +51,20 @@ struct centred_sums {
   GPUPRIM_DEVICE bool is_shrunk() const { return may_overflow && count < 0; }
   GPUPRIM_DEVICE double grown(double x) const { return is_shrunk() ? x * (1 / shrink) : x; }
 
-  // merged(scaled) merges states, each passed through scaled(state). They are shrunk only if need
-  // be.
+  // With a positive count, for the plain merges.
+  GPUPRIM_DEVICE centred_sums shrunk() const {
+    const double scale = is_shrunk() ? 1 : shrink;
+    return {elements(), centre * scale, deviations * scale, squares * scale * scale};
+  }
+
+  // merged(shrinks) merges some states, shrunk or as they are.
   template <class Merged>
   GPUPRIM_DEVICE static centred_sums without_overflow(bool any_is_shrunk, const Merged& merged) {
     if (!any_is_shrunk) {
-      const centred_sums sums = merged([](const centred_sums& part) { return part; });
+      const centred_sums sums = merged(false);
       if (!may_overflow || is_finite(sums.count * sums.squares)) return sums;
     }
-    centred_sums sums = merged([](const centred_sums& part) {
-      const double scale = part.is_shrunk() ? 1 : shrink;
-      return centred_sums{part.elements(), part.centre * scale, part.deviations * scale,
-                          part.squares * scale * scale};
-    });
+    centred_sums sums = merged(true);
     sums.count = -sums.count;
     return sums;
   }
