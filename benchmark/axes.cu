@@ -39,7 +39,7 @@ void add_axes(const std::string& group, const std::string& op_name, Op which, bo
             work.data = type_facts<T>::data;
             work.bytes_read = shape.size() * sizeof(T);
             work.bytes_written = shape.results() * sizeof(result);
-            work.target_share = share;
+            work.target_share = std::max(share, work.bytes_read >= 64 * MiB ? 0.5 : 0);
             const std::vector<int> axes =
                 shape.keeps_middle ? std::vector<int>{0, 2} : std::vector<int>{1};
             work.ours = [=](window at) {
@@ -49,9 +49,8 @@ void add_axes(const std::string& group, const std::string& op_name, Op which, bo
                                stream());
             };
             work.is_right = [=](window at) {
-              return are_reductions_of(
-                  gpu::span<T>(at.in<T>(), shape.size()),
-                  [&](std::int64_t k) { return shape.of_result(k); }, which, at.out<result>(),
+              return are_reductions_of<Op>(
+                  at.in<T>(), [&](std::int64_t k) { return shape.of_result(k); }, at.out<result>(),
                   shape.results());
             };
             work.torch = op_name + (sizeof(T) == 4 ? " float32 " : " bfloat16 ") +

@@ -1,72 +1,15 @@
-// Checks a benchmark's results against the same operator run one element at a time, with none of
-// the library's kernels, packs or batch hooks. The tests check the operators themselves.
+// Checks a benchmark's results against a summary of the elements.
 #pragma once
 
-#include <gpuprim/grid.cuh>
+#include <gpuprim/exact.cuh>
 
-#include "harness.cuh"
+#include <limits>
+
+#include "summary.cuh"
 
 namespace bench {
 
-// A result's elements: `count` of them from `first` on, `stride` apart within runs of `run`.
-struct elements {
-  std::int64_t first;
-  std::int64_t count;
-  std::int64_t stride = 1;
-  std::int64_t run = INT64_MAX;
-  std::int64_t run_stride = 0;
-};
-
-template <class Input, class R>
-__global__ void absorb_plainly(Input in, R reducer, elements which,
-                               gpu::detail::identity_t<R>* states) {
-  const std::int64_t thread = gpu::detail::thread_in_grid();
-  const std::int64_t share = which.count / (gridDim.x * blockDim.x) + 1;
-  auto state = reducer.identity();
-  GPUPRIM_NO_UNROLL
-  for (std::int64_t k = thread * share; k < (thread + 1) * share && k < which.count; ++k) {
-    const std::int64_t run = k < which.run ? 0 : k / which.run;
-    gpu::detail::absorb_one(
-        reducer, state,
-        in.at(which.first + run * which.run_stride + (k - run * which.run) * which.stride), k);
-  }
-  states[thread] = state;
-}
-
-template <class R>
-__global__ void merge_plainly(R reducer, const gpu::detail::identity_t<R>* states, unsigned count,
-                              gpu::detail::finish_t<R>* out) {
-  auto state = reducer.identity();
-  GPUPRIM_NO_UNROLL
-  for (unsigned k = 0; k < count; ++k) state = reducer.merge(state, states[k]);
-  *out = reducer.finish(state);
-}
-
-template <class T>
-bool matches(const T& got, const T& expected, double slack) {
-  if constexpr (std::is_floating_point_v<T>) {
-    return got == expected || std::fabs(got - expected) <= slack * (1 + std::fabs(expected));
-  } else {
-    // NOLINTNEXTLINE(bugprone-suspicious-memory-comparison)
-    return std::memcmp(&got, &expected, sizeof(T)) == 0;
-  }
-}
-template <class T>
-bool matches(const gpu::indexed<T>& got, const gpu::indexed<T>& expected, double) {
-  return got.index == expected.index;
-}
-template <class T>
-bool matches(const gpu::statistics<T>& got, const gpu::statistics<T>& expected, double slack) {
-  return got.count == expected.count && matches(got.variance, expected.variance, slack);
-}
-template <class A, class B, class C, class D>
-bool matches(const gpu::tuple<A, B, C, D>& got, const gpu::tuple<A, B, C, D>& expected,
-             double slack) {
-  return matches(gpu::get<0>(got), gpu::get<0>(expected), slack) &&
-         matches(gpu::get<1>(got), gpu::get<1>(expected), slack) &&
-         matches(gpu::get<2>(got), gpu::get<2>(expected), slack) &&
-         matches(gpu::get<3>(got), gpu::get<3>(expected), slack);
-}
+namespace op = gpu::op;
 
 template <class T>
 T fetch(const T* on_device) {
@@ -76,29 +19,137 @@ T fetch(const T* on_device) {
   return value;
 }
 
-template <class In, class Op, class Result>
-bool is_reduction_of(const In& in, elements which, const Op& op, const Result& got,
-                     double slack = 1e-3) {
-  using T = gpu::detail::element_t<In>;
-  using R = gpu::detail::bound_t<T, Op>;
-  const auto blocks = static_cast<unsigned>(std::min<std::int64_t>(which.count / 32768 + 1, 256));
-  gpu::device_buffer<gpu::state_t<T, Op>> states(blocks * std::size_t{64});
-  gpu::device_buffer<Result> expected(1);
-  const R reducer = gpu::detail::bind_to<T>(op);
-  gpu::launch(absorb_plainly<gpu::detail::input_t<In>, R>, blocks, 64, stream(),
-              gpu::detail::as_input(in), reducer, which, states.data());
-  gpu::launch(merge_plainly<R>, 1, 1, stream(), reducer, states.data(), blocks * 64,
-              expected.data());
-  return matches(got, fetch(expected.data()), slack);
+struct as_number {
+  template <class T>
+  __host__ __device__ T operator()(T x) const {
+    return x;
+  }
+  __host__ __device__ float operator()(__half x) const { return __half2float(x); }
+  __host__ __device__ float operator()(__nv_bfloat16 x) const { return __bfloat162float(x); }
+};
+
+// Within 16 roundings of a Real of the size of `scale`.
+template <class Real>
+bool is_near(Real got, long double expected, long double scale) {
+  using limits = std::numeric_limits<Real>;
+  return got == static_cast<Real>(expected) ||
+         std::fabs(got - expected) <= 16 * (limits::epsilon() / 2) * std::fabs(scale);
 }
 
+// ---- agrees(operator, summary, result)
+
+template <class N, class Result>
+bool agrees(op::sum, const summary<N>& all, Result got) {
+  if constexpr (std::is_integral_v<N>) {
+    return static_cast<std::uint64_t>(got) == all.wrapped_sum;
+  } else {
+    // The bound of 8 u Σ|x| would hide a lost tile. Random errors stay well within this one.
+    return is_near(got, all.sum.value(), std::sqrt(all.squares) + std::fabs(all.sum.value()));
+  }
+}
+template <class N, class Result>
+bool agrees(op::dot, const summary<N>& all, Result got) {
+  return agrees(op::sum{}, all, got);
+}
+// A long double may round a tie either way.
+template <class N, class Result>
+bool agrees(op::exact_sum, const summary<N>& all, Result got) {
+  return got == static_cast<Result>(all.sum.value() * (1 + 0x1p-62L)) ||
+         got == static_cast<Result>(all.sum.value() * (1 - 0x1p-62L));
+}
+template <class N, class Result>
+bool agrees(op::exact_dot, const summary<N>& all, Result got) {
+  return agrees(op::exact_sum{}, all, got);
+}
+template <class N, class Result>
+bool agrees(op::product, const summary<N>& all, Result got) {
+  if constexpr (std::is_integral_v<N>) {
+    return static_cast<std::uint64_t>(got) == all.wrapped_product;
+  } else {
+    const long double size = std::exp2(static_cast<long double>(all.log2_product));
+    return is_near(got, all.negative % 2 == 0 ? size : -size, size * all.count);
+  }
+}
+template <class N, class T>
+bool agrees(op::min, const summary<N>& all, T got) {
+  return as_number{}(got) == all.lowest;
+}
+template <class N, class T>
+bool agrees(op::max, const summary<N>& all, T got) {
+  return as_number{}(got) == all.highest;
+}
+template <class N, class T>
+bool agrees(op::minmax, const summary<N>& all, gpu::bounds<T> got) {
+  return agrees(op::min{}, all, got.min) && agrees(op::max{}, all, got.max);
+}
+template <class N, class T>
+bool agrees(op::argmin, const summary<N>& all, gpu::indexed<T> got) {
+  return agrees(op::min{}, all, got.value) && got.index == all.first_lowest;
+}
+template <class N, class T>
+bool agrees(op::argmax, const summary<N>& all, gpu::indexed<T> got) {
+  return agrees(op::max{}, all, got.value) && got.index == all.first_highest;
+}
+template <class N>
+bool agrees(op::any, const summary<N>& all, bool got) {
+  return got == (all.nonzero > 0);
+}
+template <class N>
+bool agrees(op::all, const summary<N>& all, bool got) {
+  return got == (all.nonzero == all.count);
+}
+template <class N, class Real>
+bool agrees(op::mean, const summary<N>& all, Real got) {
+  return is_near(got, all.sum.value() / all.count, all.magnitudes / static_cast<double>(all.count));
+}
+
+// The summary's own sums of squares and exponentials are only as good as a float.
+template <class N, class Real>
+bool agrees(op::moments, const summary<N>& all, gpu::statistics<Real> got) {
+  const long double mean = all.sum.value() / all.count;
+  const long double mean_square = all.squares / static_cast<double>(all.count);
+  return got.count == all.count && agrees(op::mean{}, all, got.mean) &&
+         is_near(static_cast<float>(got.variance), mean_square - mean * mean, mean_square);
+}
+template <class N, class Real>
+bool agrees(op::norm2, const summary<N>& all, Real got) {
+  return is_near(static_cast<float>(got), std::sqrt(all.squares), std::sqrt(all.squares));
+}
+template <class N, class Real>
+bool agrees(op::logsumexp, const summary<N>& all, Real got) {
+  const double expected = static_cast<double>(all.highest) + std::log(all.exponentials);
+  return is_near(static_cast<float>(got), expected, 1 + std::fabs(expected));
+}
+
+template <class T, class Image, class Number>
+struct add_image {
+  const T* xs;
+  const T* weights;  // of a dot product, or null
+
+  __device__ void operator()(summary<Number>& all, std::int64_t place, std::int64_t index) const {
+    all.add(Image{}(xs[place]), weights == nullptr ? Number{1} : Image{}(weights[place]), index);
+  }
+};
+
+// The check of a row whose result is that of Op over Image(x).
+template <class Op, class Image = as_number>
+struct same_as {
+  template <class T, class Result>
+  bool operator()(const T* xs, elements which, const Result& got,
+                  const T* weights = nullptr) const {
+    using number = decltype(Image{}(*xs));
+    const add_image<T, Image, number> add{xs, weights};
+    return agrees(Op{}, facts_about<summary<number>>(which, add), got);
+  }
+};
+
 // Checks the first, the last and a few results between; elements_of(k) says what result k covers.
-template <class In, class Op, class Result, class ElementsOf>
-bool are_reductions_of(const In& in, const ElementsOf& elements_of, const Op& op,
-                       const Result* results, std::size_t count) {
+template <class Op, class T, class Result, class ElementsOf>
+bool are_reductions_of(const T* xs, const ElementsOf& elements_of, const Result* results,
+                       std::size_t count) {
   for (std::size_t sample = 0; sample < 6; ++sample) {
     const std::size_t k = (count - 1) * sample / 5;
-    if (!is_reduction_of(in, elements_of(static_cast<std::int64_t>(k)), op, fetch(results + k))) {
+    if (!same_as<Op>{}(xs, elements_of(static_cast<std::int64_t>(k)), fetch(results + k))) {
       return false;
     }
   }

@@ -23,20 +23,47 @@ GPUPRIM_BENCH_TYPE(float3, "float3", f32, std::nullopt);
 namespace {
 
 struct compose {
-  __device__ affine operator()(affine left, affine right) const {
+  __host__ __device__ affine operator()(affine left, affine right) const {
     return {right.scale * left.scale, right.scale * left.shift + right.shift};
   }
 };
 struct doubled {
-  __device__ float operator()(float x) const { return 2 * x; }
+  __host__ __device__ float operator()(float x) const { return 2 * x; }
 };
 struct girth {
-  __device__ float operator()(const bounding_box& b) const {
+  __host__ __device__ float operator()(const bounding_box& b) const {
     return (b.high.x - b.low.x) + (b.high.y - b.low.y) + (b.high.z - b.low.z);
   }
 };
 struct length_squared {
-  __device__ float operator()(float3 p) const { return p.x * p.x + p.y * p.y + p.z * p.z; }
+  __host__ __device__ float operator()(float3 p) const { return p.x * p.x + p.y * p.y + p.z * p.z; }
+};
+
+struct check_chain {
+  struct so_far {
+    affine map{1, 0};
+    __host__ __device__ void append(const so_far& later) { map = compose{}(map, later.map); }
+  };
+  struct add_map {
+    const affine* maps;
+    __device__ void operator()(so_far& chain, std::int64_t place, std::int64_t) const {
+      chain.append({maps[place]});
+    }
+  };
+
+  bool operator()(const affine* maps, elements which, affine got, const affine*) const {
+    const affine expected = facts_about<so_far>(which, add_map{maps}).map;
+    return got.scale == expected.scale && got.shift == expected.shift;
+  }
+};
+
+struct check_four {
+  template <class Results>
+  bool operator()(const float* xs, elements which, const Results& got, const float*) const {
+    const auto [sum, lowest, highest, best] = got;
+    return same_as<op::sum>{}(xs, which, sum) && same_as<op::min>{}(xs, which, lowest) &&
+           same_as<op::max>{}(xs, which, highest) && same_as<op::argmax>{}(xs, which, best);
+  }
 };
 
 cublasHandle_t cublas() {
@@ -83,12 +110,11 @@ void add_torch_row(const std::string& name, Op which, std::size_t size, timing c
   });
 }
 
-template <class T, int Spans = 1, class Op>
+template <class T, int Spans = 1, class Op, class Check = same_as<Op>>
 void add_share_row(const std::string& name, Op which, flat_input input, double share,
-                   contents data = type_facts<T>::data) {
+                   Check check = {}, contents data = type_facts<T>::data) {
   add_row(name + "/" + type_facts<T>::name + "/" + input.name() + "/stream", [=] {
-    row work =
-        flat_row<T, Spans>(which, input, timing::stream, name.rfind("exact", 0) == 0 ? 0 : 1e-3);
+    row work = flat_row<T, Spans>(which, input, timing::stream, check);
     work.data = data;
     work.target_share = share;
     return work;
@@ -102,9 +128,11 @@ void add_exact_rows(draws& draw, contents wide) {
     add_row(
         std::string("exact/sum/") + type_facts<T>::name + "/" + input.name() + "/" + name_of(clock),
         [=] {
-          row work = flat_row<T>(op::exact_sum{}, input, clock, 0);
+          row work = flat_row<T>(op::exact_sum{}, input, clock);
           if (input.size >= 256 * MiB) work.target_share = 0.9;
           add_flat_peers<T>(work, "CUB reproducible", algorithm::reproducible_sum, input, target);
+          // An older CUB has only its plain sum, which does less.
+          if (work.peers.empty()) add_flat_peers<T>(work, "CUB inexact", algorithm::sum, input, 1);
           return work;
         });
   };
@@ -113,7 +141,7 @@ void add_exact_rows(draws& draw, contents wide) {
   add({16 * MiB}, 1.7);
   add({256 * MiB}, 1);
   add({draw.between(16 * KiB, MiB), draw.below(4)}, 2);
-  add_share_row<T>("exact/sum of any exponents", op::exact_sum{}, {256 * MiB}, 0.5, wide);
+  add_share_row<T>("exact/sum of any exponents", op::exact_sum{}, {256 * MiB}, 0.5, {}, wide);
   add_share_row<T, 2>("exact/dot", op::exact_dot{}, {64 * MiB}, 0.9);
 }
 
@@ -126,8 +154,8 @@ void add_composed_rows(draws& draw) {
   add_torch_row("moments", op::moments{}, 64 * KiB, timing::device);
 
   add_row("composed/four fused/f32/2^28/stream", [] {
-    row work =
-        flat_row<float>(op::fuse(op::sum{}, op::min{}, op::max{}, op::argmax{}), {256 * MiB});
+    row work = flat_row<float>(op::fuse(op::sum{}, op::min{}, op::max{}, op::argmax{}), {256 * MiB},
+                               timing::stream, check_four{});
     row passes;
     for (const algorithm pass :
          {algorithm::sum, algorithm::min, algorithm::max, algorithm::argmax}) {
@@ -143,19 +171,23 @@ void add_composed_rows(draws& draw) {
     return work;
   });
   const auto chain = op::fold(affine{1, 0}, compose{});
-  add_share_row<affine>("composed/ordered fold", chain, {256 * MiB}, 0.85);
+  add_share_row<affine>("composed/ordered fold", chain, {256 * MiB}, 0.85, check_chain{});
   add_share_row<affine>("composed/ordered fold", chain, {draw.between(32 * MiB, 256 * MiB), 1},
-                        0.85);
+                        0.85, check_chain{});
   add_share_row<float3>("composed/map and max", op::map(length_squared{}, op::max{}),
-                        {draw.between(32 * MiB, 64 * MiB), 1}, 0.95);
+                        {draw.between(32 * MiB, 64 * MiB), 1}, 0.95,
+                        same_as<op::max, length_squared>{});
   add_share_row<bounding_box>("composed/map and max", op::map(girth{}, op::max{}),
-                              {draw.between(16 * MiB, 32 * MiB), 1}, 0.95);
-  add_share_row<float>("composed/skip_nan moments", op::skip_nan(op::moments{}), {128 * MiB}, 0.95);
+                              {draw.between(16 * MiB, 32 * MiB), 1}, 0.95,
+                              same_as<op::max, girth>{});
+  add_share_row<float>("composed/skip_nan moments", op::skip_nan(op::moments{}), {128 * MiB}, 0.95,
+                       same_as<op::moments>{});
 
   // Such a launch cannot overlap the one before it.
   for (const timing clock : {timing::stream, timing::device}) {
     add_row(std::string("composed/map of yours/f32/2^12/") + name_of(clock), [=] {
-      row work = flat_row<float>(op::map(doubled{}, op::sum{}), {4 * KiB}, clock);
+      row work = flat_row<float>(op::map(doubled{}, op::sum{}), {4 * KiB}, clock,
+                                 same_as<op::sum, doubled>{});
       add_flat_peers<float>(work, "CUB", algorithm::sum, {4 * KiB}, 1);
       return work;
     });

@@ -10,11 +10,7 @@ namespace {
 
 template <class T>
 double value_at(const T* on_device) {
-  if constexpr (gpu::detail::is_short_float<T>) {
-    return static_cast<float>(fetch(on_device));
-  } else {
-    return static_cast<double>(fetch(on_device));
-  }
+  return as_number{}(fetch(on_device));
 }
 
 struct offsets {
@@ -110,8 +106,7 @@ void add_collective_row(const std::string& name, algorithm in_cub, unsigned grou
             work.is_right = [=](window at) {
               // The rounds converge.
               const float sum = fetch(at.out<float>()) * (1 - static_cast<float>(group) * 0x1p-12F);
-              return is_reduction_of(gpu::span<float>(at.in<float>(), group), {0, group}, op::sum{},
-                                     sum);
+              return same_as<op::sum>{}(at.in<float>(), {0, group}, sum);
             };
             add_cccl_peers(work, "CUB", in_cub, element::f32, 1,
                            [=](const cccl_run& run, window at) {

@@ -7,8 +7,6 @@
 
 namespace bench {
 
-namespace op = gpu::op;
-
 inline constexpr std::size_t KiB = 1024;
 inline constexpr std::size_t MiB = 1024 * KiB;
 
@@ -34,14 +32,18 @@ struct flat_input {
     if constexpr (Spans == 1) {
       return first;
     } else {
-      return gpu::zip(
-          first, gpu::span<const T>(at.in<T>() + gpu::detail::round_up(size + offset, 64), size));
+      return gpu::zip(first, gpu::span<const T>(second<T>(at), size));
     }
+  }
+
+  template <class T>
+  const T* second(window at) const {
+    return at.in<T>() + gpu::detail::round_up(size + offset, 64);
   }
 };
 
-template <class T, int Spans = 1, class Op>
-row flat_row(Op which, flat_input input, timing clock = timing::stream, double slack = 1e-3) {
+template <class T, int Spans = 1, class Op, class Check = same_as<Op>>
+row flat_row(Op which, flat_input input, timing clock = timing::stream, Check check = {}) {
   using result = gpu::result_t<T, Op>;
   row work;
   work.clock = clock;
@@ -51,8 +53,9 @@ row flat_row(Op which, flat_input input, timing clock = timing::stream, double s
     gpu::reduce_into(input.in<T, Spans>(at), at.out<result>(), which, on);
   };
   work.is_right = [=](window at) {
-    return is_reduction_of(input.in<T, Spans>(at), {0, signed_size(input.size)}, which,
-                           fetch(at.out<result>()), slack);
+    const T* xs = at.in<T>() + input.offset;
+    return check(xs, {0, signed_size(input.size)}, fetch(at.out<result>()),
+                 Spans == 2 ? input.second<T>(at) : nullptr);
   };
   return work;
 }

@@ -26,8 +26,8 @@ void add_host_row(const std::string& name, std::size_t size, double target) {
     work.bytes_written = size * sizeof(float);  // where the peer copies to
     work.ours = [=](window) { host->sum = gpu::reduce(host->values, host->pool); };
     work.is_right = [=](window) {
-      return matches<double>(host->sum,
-                             std::accumulate(host->values.begin(), host->values.end(), 0.0), 1e-6);
+      const double sum = std::accumulate(host->values.begin(), host->values.end(), 0.0);
+      return is_near(host->sum, sum, sum);
     };
     add_cccl_peers(work, "a copy, then CUB", algorithm::sum, element::f32, target,
                    [=](const cccl_run& run, window at) {

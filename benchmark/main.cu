@@ -54,6 +54,9 @@ std::vector<double> microseconds_of(const row& work) {
 
 void measure(benchmark::State& state, const std::function<row()>& make) {
   const row work = make();
+  if (work.peers.empty() && work.target_share == 0 && work.torch.empty()) {
+    return state.SkipWithError("no target");
+  }
   arena& memory = the_machine().memory;
   memory.hold(work.data);
   const window at = memory.next(work);

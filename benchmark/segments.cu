@@ -36,8 +36,7 @@ void add_segments(const std::string& name, std::size_t size, double share, Lengt
       const auto segment = [&](std::int64_t s) {
         return elements{offsets->data()[s], offsets->data()[s + 1] - offsets->data()[s]};
       };
-      return are_reductions_of(gpu::span<T>(at.in<T>(), size), segment, Op{}, at.out<result>(),
-                               count);
+      return are_reductions_of<Op>(at.in<T>(), segment, at.out<result>(), count);
     };
     add_cccl_peers(work, "CUB", algorithm::segment_sums,
                    std::is_same_v<Op, op::sum> ? type_facts<T>::in_cub : std::nullopt, 1,
@@ -78,8 +77,8 @@ void add_segment_rows(draws& draw) {
     add_segments("power law " + std::to_string(exponent).substr(0, 3), total, 0.7,
                  power_law(exponent, draw));
   }
-  add_segments<float, op::argmax>("argmax of power law 1.0", total, 0, power_law(1, draw));
-  add_segments<float, op::moments>("moments of power law 1.0", total, 0, power_law(1, draw));
+  add_segments<float, op::argmax>("argmax of power law 1.0", total, 0.65, power_law(1, draw));
+  add_segments<float, op::moments>("moments of power law 1.0", total, 0.65, power_law(1, draw));
   const std::size_t longest = draw.between(10, 1000);
   add_segments("uniform below " + std::to_string(longest), total, 0.7,
                [=]() mutable { return draw.below(longest); });

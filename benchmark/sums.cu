@@ -22,7 +22,7 @@ void add_blocking(flat_input input) {
     row work = flat_row<float>(op::sum{}, input, timing::blocking);
     work.ours = [=](window at) { (*result)[0] = gpu::reduce(input.in<float, 1>(at), stream()); };
     work.is_right = [=](window at) {
-      return is_reduction_of(input.in<float, 1>(at), {0, size}, op::sum{}, (*result)[0]);
+      return same_as<op::sum>{}(at.in<float>() + input.offset, {0, size}, (*result)[0]);
     };
     const bool is_small = input.size <= MiB;
     add_flat_peers<float>(work, "Thrust", algorithm::thrust_sum, input, is_small ? 2.5 : 1);

@@ -23,7 +23,9 @@ extern "C" __global__ void normalise_rows(float* rows, int width) {
 def main() -> None:
     import cupy
 
-    normalise_rows = cupy.RawKernel(SOURCE, "normalise_rows", options=("-std=c++17", f"-I{INCLUDE}"))
+    normalise_rows = cupy.RawKernel(
+        SOURCE, "normalise_rows", options=("-std=c++17", f"-I{INCLUDE}")
+    )
     height, width = 64, 1000
     rows = cupy.random.default_rng(1).random((height, width), dtype=cupy.float32)
     expected = (rows - rows.mean(1, keepdims=True)) / rows.std(1, keepdims=True)
@@ -33,7 +35,10 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    if not importlib.util.find_spec("cupy") or not importlib.import_module("cupy").cuda.is_available():
+    if (
+        not importlib.util.find_spec("cupy")
+        or not importlib.import_module("cupy").cuda.is_available()
+    ):
         print("Skipped: this needs CuPy and a GPU.")
         sys.exit(77)
     main()

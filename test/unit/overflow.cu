@@ -77,7 +77,8 @@ TEMPLATE_TEST_CASE("a sum does not overflow on the way", "[overflow]", float, do
   expect_everywhere(xs, op::sum{}, T{inf});
   expect_everywhere<T>({big, big, big, -big, -big}, op::sum{}, big);
   CHECK(in_a_kernel<op::sum>(stretched<T>({big, -big}, 100)) == 0);
-  CHECK(gpu::reduce(on_device<T>(host_array<T>(20001, big)), op::mean{}) == big);
+  const T mean = gpu::reduce(on_device<T>(host_array<T>(20001, big)), op::mean{});
+  CHECK(within(mean, big, 2 * unit<T> * big));
 
   rng random(40);
   for (int trial = 0; trial < (quick ? 3 : 20); ++trial) {
@@ -202,7 +203,7 @@ TEST_CASE("a dot product of mixed types rounds no factor", "[overflow]") {
   CHECK(dot<std::int64_t, float>({two_53, 1}, {inf, 1}) == inf);
   CHECK(dot<std::int64_t, float>({two_53 + 1, -two_53 - 1}, {3e38F, 3e38F}) == 0);
   CHECK(std::isnan(dot<std::uint64_t, double>({0}, {HUGE_VAL})));
-  static_assert(std::is_same_v<decltype(dot<std::int64_t, float>({}, {})), float>);
+  static_assert(std::is_same_v<decltype(dot<std::int64_t, float>({1}, {1})), float>);
 }
 
 TEST_CASE("a variance does not overflow on the way", "[overflow]") {

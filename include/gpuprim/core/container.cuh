@@ -83,18 +83,22 @@ bool has_dense_strides(const View& view) {
   return covered == length_of(view);
 }
 
+// An iterator that shows where an element lies. A span's has nothing to add.
+template <class View, class Iterator = decltype(std::declval<const View&>().begin()),
+          class Reference = decltype(*(std::declval<Iterator>() + 1))>
+using if_iterator_points =
+    std::enable_if_t<std::is_class_v<Iterator> && std::is_lvalue_reference_v<Reference> &&
+                     std::is_same_v<bare_t<Reference>, bare_t<item_t<const View>>>>;
 template <class View>
-using addressing_iterator_t = std::enable_if_t<
-    std::is_lvalue_reference_v<decltype(*(std::declval<const View&>().begin() + 1))> &&
-    std::is_same_v<bare_t<decltype(*std::declval<const View&>().begin())>,
-                   bare_t<item_t<const View>>> &&
-    std::is_class_v<decltype(std::declval<const View&>().begin())>>;
+using if_span = decltype(std::declval<const View&>().size_bytes());
+template <class View>
+using if_iterator_tells = std::enable_if_t<!compiles<if_span, View>, if_iterator_points<View>>;
 
 template <class View>
 bool is_contiguous([[maybe_unused]] const View& view) {
   if constexpr (has_strides<View>) {
     return view.size() <= 1 || has_dense_strides(view);
-  } else if constexpr (compiles<addressing_iterator_t, View>) {
+  } else if constexpr (compiles<if_iterator_tells, View>) {
     const std::int64_t last = length_of(view) - 1;
     return last < 0 || &*(view.begin() + last) == raw_pointer(view.data()) + last;
   } else {
