@@ -64,7 +64,7 @@ if(GPUPRIM_CLANG)
   set(sources ${CMAKE_CURRENT_SOURCE_DIR}/smoke.cu ${CMAKE_CURRENT_SOURCE_DIR}/elsewhere.cu)
   add_custom_command(OUTPUT smoke_clang DEPENDS ${sources} ${library_headers}
     COMMAND ${GPUPRIM_CLANG} -std=c++17 -O2 -Wall -Wextra -Werror -Wno-unknown-cuda-version
-            --cuda-path=${CUDAToolkit_BIN_DIR}/.. --offload-arch=sm_90 --cuda-include-ptx=all
+            --cuda-path=${CUDAToolkit_BIN_DIR}/.. --offload-arch=sm_90 --no-offload-new-driver
             -I${PROJECT_SOURCE_DIR}/include -isystem ${cuda_include}/cccl ${sources}
             $<TARGET_FILE:CUDA::cudart_static> -ldl -lrt -pthread -o smoke_clang)
   add_custom_target(build_with_clang ALL DEPENDS smoke_clang)

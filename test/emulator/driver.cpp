@@ -47,8 +47,9 @@ int capture_status(cudaStream_t, CUstreamCaptureStatus* status) {
   return answer(status, CU_STREAM_CAPTURE_STATUS_NONE);
 }
 
-// The library asks for the device pointer, and then the memory type.
-int pointer_attributes(unsigned, CUpointer_attribute*, void** answers, void* pointer) {
+// The library asks for the buffer's id, or for the device pointer and then the memory type.
+int pointer_attributes(unsigned count, CUpointer_attribute*, void** answers, void* pointer) {
+  if (count == 1) return answer(static_cast<void**>(answers[0]), pointer);
   cudaPointerAttributes found{};
   cudaPointerGetAttributes(&found, pointer);
   *static_cast<void**>(answers[0]) = found.devicePointer;

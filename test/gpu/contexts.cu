@@ -72,11 +72,21 @@ TEST_CASE("calls work in the caller's context, and leave it current", "[contexts
   }
 }
 
-TEST_CASE("a dead green context leaves no memory behind", "[stress]") {
-  const gpu::device_buffer<int> xs = filled(1);
+// The driver itself keeps some megabytes for each green context that ran a kernel.
+TEST_CASE("a dead green context leaves no memory of the library's behind", "[stress]") {
+  gpu::device_buffer<int> xs = filled(1);
+  const auto kept_by = [](int contexts, const auto& work) {
+    const std::int64_t before = free_device_bytes();
+    for (int k = 0; k < contexts; ++k) in_green_context(work);
+    return before - free_device_bytes();
+  };
+  const auto own_kernel = [&] {
+    fill(xs, 1, {});
+    ok(cudaStreamSynchronize(nullptr));
+  };
   const auto sum = [&] { CHECK(gpu::reduce(xs) == large); };
-  in_green_context(sum);
-  const std::int64_t before = free_device_bytes();
-  for (int k = 0; k < 49; ++k) in_green_context(sum);
-  CHECK(before - free_device_bytes() < 4 << 20);
+  kept_by(1, own_kernel);
+  kept_by(1, sum);
+  const std::int64_t by_driver = kept_by(49, own_kernel);
+  CHECK(kept_by(49, sum) - by_driver < 8 << 20);
 }

@@ -9,38 +9,32 @@ namespace gpuprim::detail {
 enum class warps { whole, any };
 
 // Shared memory adds up for each type, so all states of about one size pass through the same.
-// Larger ones than this take several turns.
-inline constexpr int most_words_passed = 16;
-
-template <int Words>
-struct warp_slots {
-  struct alignas(lesser(4 * Words, 16)) slot {
-    std::uint32_t word[static_cast<std::size_t>(Words)];
-  };
-  slot of_warp[most_threads / warp_size];
+template <std::size_t Bytes>
+struct alignas(Bytes) warp_slots {
+  unsigned char bytes[most_threads / warp_size * Bytes];
 };
+template <class State>
+GPUPRIM_DEVICE State* slots_of_warps() {
+  return reinterpret_cast<State*>(shared<warp_slots<power_of_two_above(sizeof(State))>>().bytes);
+}
+
+// A larger state passes in pieces of this size.
+using state_piece = batch<std::uint32_t, 16>;
 
 // Lane k of the first warp gets the state of warp k's first lane, if k is below `count`.
 template <class State>
-GPUPRIM_DEVICE State gather_warps(const State& state, team block, int count) {
-  constexpr int at_once = lesser(power_of_two_above(word_count<State>), most_words_passed);
-  auto& of_warp = shared<warp_slots<at_once>>().of_warp;
-  words_of<State> words(state);
+GPUPRIM_DEVICE State gather_in_pieces(const State& state, team block, int count) {
+  constexpr int piece_count = divide_up(size_of<State>, size_of<state_piece>);
+  state_piece* of_warp = slots_of_warps<state_piece>();
+  auto pieces = from_bytes_of<batch<state_piece, piece_count>>(state);
   GPUPRIM_UNROLL
-  for (int first = 0; first < word_count<State>; first += at_once) {
-    const int passed = lesser(at_once, word_count<State> - first);
-    if (first > 0) sync_block();
-    GPUPRIM_UNROLL
-    for (int w = 0; w < passed; ++w) {
-      if (lane_of(block.rank) == 0) of_warp[warp_of(block.rank)].word[w] = words.word[first + w];
-    }
+  for (int k = 0; k < piece_count; ++k) {
+    if (k > 0) sync_block();
+    if (lane_of(block.rank) == 0) of_warp[warp_of(block.rank)] = pieces[k];
     sync_block();
-    GPUPRIM_UNROLL
-    for (int w = 0; w < passed; ++w) {
-      if (block.rank < count) words.word[first + w] = of_warp[block.rank].word[w];
-    }
+    if (block.rank < count) pieces[k] = of_warp[block.rank];
   }
-  return words.value();
+  return from_bytes_of<State>(pieces);
 }
 
 // Thread 0 gets the states merged in order. The block must meet at a barrier before it calls again.
@@ -56,9 +50,19 @@ GPUPRIM_DEVICE State block_merge(const R& reducer, State state, team block) {
   if (block.size <= warp_size) return state;
 
   const int count = warp_of(block.size + warp_size - 1);
-  state = gather_warps(state, block, count);
+  constexpr bool is_whole = sizeof(State) <= sizeof(state_piece);
+  if constexpr (is_whole) {
+    if (lane == 0) slots_of_warps<State>()[warp_of(block.rank)] = state;
+    sync_block();
+  } else {
+    state = gather_in_pieces(state, block, count);
+  }
   if (block.rank < warp_size) {
-    if (lane >= count) state = reducer.identity();
+    if constexpr (is_whole) {
+      state = lane < count ? slots_of_warps<State>()[lane] : reducer.identity();
+    } else if (lane >= count) {
+      state = reducer.identity();
+    }
     // A few levels of plain arithmetic are quicker than a whole warp's merge.
     constexpr bool takes_whole_warp = compiles<merge_warp_t, R> && !is_symmetric<R>;
     state = merge_teams(reducer, state, {lane, takes_whole_warp ? warp_size : count});

@@ -131,10 +131,6 @@ GPUPRIM_DEVICE T negated(T x) {
   return from_bits<T>(bits_of(x) ^ float_format<T>::sign);
 }
 
-// Whether |x| < limit, which is false for NaN.
-GPUPRIM_DEVICE bool is_below(float x, float limit) { return magnitude_bits(x) < bits_of(limit); }
-GPUPRIM_DEVICE bool is_below(double x, double limit) { return fabs(x) < limit; }
-
 template <class T>
 GPUPRIM_DEVICE bool is_finite(T x) {
   return is_below(x, infinity<T>());

@@ -45,26 +45,33 @@ struct joining {
 };
 
 // A meeting of blocks at which those with nothing to leave need no fence, and may draw their ticket
-// long before they end. A ticket counts the blocks so far in its low half, and those that left a
-// state in its high half. After the counter comes a flag for each block's state.
+// long before they end. The counter's high half counts the blocks, and wraps to zero with the
+// last. Its low half counts the states that they left, so one ticket tells both. After the counter
+// comes a flag for each block's state.
 template <class State>
 struct sparse_meeting : meeting<State> {
-  static constexpr std::uint32_t no_ticket = 0;
-  static constexpr std::uint32_t one_state = 1U << 16U;
+  static constexpr std::uint32_t one_block = 1U << 16U;
 
   // Each block calls one of these two, which return its ticket. The thread runs on until it uses
   // it.
-  GPUPRIM_DEVICE std::uint32_t pass() const { return atomic_add(this->counter, 1U); }
+  GPUPRIM_DEVICE std::uint32_t pass() const { return atomic_add(this->counter, arrival()); }
   GPUPRIM_DEVICE std::uint32_t leave(const State& state) const {
     this->partials[this->blocks.rank] = state;
     this->counter[1 + this->blocks.rank] = 1;
     fence();
-    return atomic_add(this->counter, one_state + 1) + one_state;
+    return atomic_add(this->counter, arrival() + 1) + 1;
   }
 
-  // For a meeting of two or more blocks.
-  GPUPRIM_DEVICE bool is_last(std::uint32_t ticket) const {
-    return ticket % one_state == static_cast<std::uint32_t>(this->blocks.size - 1);
+  // What a thread that drew none holds.
+  GPUPRIM_DEVICE std::uint32_t no_ticket() const { return one_block - arrival(); }
+
+  GPUPRIM_DEVICE bool is_last(std::uint32_t ticket) const { return ticket + arrival() < one_block; }
+  GPUPRIM_DEVICE bool has_states(std::uint32_t ticket) const { return ticket % one_block != 0; }
+
+  // The first block takes away all that the others add.
+  GPUPRIM_DEVICE std::uint32_t arrival() const {
+    const int blocks = this->blocks.rank == 0 ? 1 - this->blocks.size : 1;
+    return static_cast<std::uint32_t>(blocks) * one_block;
   }
 
   // The last block's thread 0 gets the states merged in order. The flags are then lowered.
@@ -104,11 +111,11 @@ GPUPRIM_DEVICE void join_ends(const Join& join, const batch<Ends, Stretches>& of
   }
   if (meet.blocks.size == 1) return;
 
-  const bool has_states = meet.is_last(ticket) && ticket >= meet.one_state;
+  const bool has_states = meet.is_last(ticket) && meet.has_states(ticket);
   if (has_states) {
     fence();  // after the ticket, it makes the states that the ticket counts visible
   } else if (meet.is_last(ticket)) {
-    meet.close(scratch);
+    post_receipt(scratch);
   }
   if (!sync_block_any(has_states)) return;
 

@@ -118,7 +118,7 @@ __global__ void GPUPRIM_LAUNCH_BOUNDS(detail::block_threads, Method::blocks) seg
   const sparse_meeting<ends_type> meet{
       meeting_in<ends_type>(task.scratch, alone ? team{0, 1} : blocks)};
   const bool passes = !alone && !ours.shares_segment && block.rank == block.size - 1;
-  const std::uint32_t ticket = passes ? meet.pass() : meet.no_ticket;
+  const std::uint32_t ticket = passes ? meet.pass() : meet.no_ticket();
 
   const path_part<Offset> mine =
       stretches.size == 1 ? ours : find_warp_part(path, ours, plan.between_blocks.leeway);

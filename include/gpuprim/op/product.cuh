@@ -62,10 +62,7 @@ struct float_product : orderless {
   };
 
   GPUPRIM_DEVICE state identity() const { return {1, 0}; }
-  GPUPRIM_DEVICE void absorb(state& s, T x, std::int64_t) const {
-    const state factor{convert<double>(x), 0};
-    s = merge(s, sizeof(T) == 8 ? normalised(factor) : factor);
-  }
+  GPUPRIM_DEVICE void absorb(state& s, T x, std::int64_t) const { multiply(s, convert<double>(x)); }
   GPUPRIM_DEVICE state merge(state left, state right) const {
     return normalised({left.significand * right.significand, left.exponent + right.exponent});
   }
@@ -73,22 +70,26 @@ struct float_product : orderless {
     return convert<total_t<T>>(with_exponent(s.significand, s.exponent));
   }
 
-  template <int N, class Indices, class U = T, class = std::enable_if_t<sizeof(U) < 8>>
+  template <int N, class Indices>
   GPUPRIM_DEVICE void absorb_batch(state& s, const batch<T, N>& xs, Indices) const {
     // Flushed to zero, an underflow on the way shows in the end, as an overflow does.
-    const float quick = tree<N>([&](int k) { return convert_at<float>(xs, k); },
-                                [](float a, float b) { return multiply_flushing(a, b); });
-    if (is_finite(quick) && magnitude_bits(quick) != 0) {
-      s = merge(s, {convert<double>(quick), 0});
+    using real = total_t<T>;
+    const real quick = tree<N>([&](int k) { return convert_at<real>(xs, k); },
+                               [](real a, real b) { return multiply_flushing(a, b); });
+    if (GPUPRIM_LIKELY(is_finite(quick) && magnitude_bits(quick) != 0)) {
+      multiply(s, convert<double>(quick));
       return;
     }
     // Any batch with a zero comes here, so this is quick too: four floats' product fits a double.
-    constexpr int group = N % 4 == 0 ? 4 : 1;
+    constexpr int group = sizeof(T) < 8 && N % 4 == 0 ? 4 : 1;
     GPUPRIM_UNROLL
     for (int first = 0; first < N; first += group) {
-      const auto factor = [&](int k) { return convert_at<double>(xs, first + k); };
-      s = merge(s, {tree<group>(factor, times{}), 0});
+      multiply(s, tree<group>([&](int k) { return convert_at<double>(xs, first + k); }, times{}));
     }
+  }
+
+  GPUPRIM_DEVICE void multiply(state& s, double factor) const {
+    s = merge(s, sizeof(T) == 8 ? normalised({factor, 0}) : state{factor, 0});
   }
 
   GPUPRIM_DEVICE state merge_warp(state s) const {

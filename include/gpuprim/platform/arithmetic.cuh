@@ -68,6 +68,16 @@ GPUPRIM_DEVICE bool at_most_ieee(float a, float b) {
   return answer != 0;
 }
 
+// |x| < limit
+GPUPRIM_DEVICE bool is_below(float x, float limit) {
+  std::uint32_t answer;
+  asm("{.reg .pred p; .reg .f32 a; abs.f32 a, %1; setp.lt.f32 p, a, %2; selp.u32 %0, 1, 0, p;}"
+      : "=r"(answer)
+      : "f"(x), "f"(limit));
+  return answer != 0;
+}
+GPUPRIM_DEVICE bool is_below(double x, double limit) { return fabs(x) < limit; }
+
 GPUPRIM_HOST_DEVICE double to_double_ieee(float x) {
 #if defined(__CUDA_ARCH__)
   double wide;
@@ -87,11 +97,14 @@ GPUPRIM_HOST_DEVICE float to_float_ieee(double x) {
 #endif
 }
 
-// Takes a subnormal factor or product for zero.
+// Gives zero in place of a subnormal product; for floats, also if a factor is subnormal.
 GPUPRIM_DEVICE float multiply_flushing(float a, float b) {
   float product;
   asm("mul.rn.ftz.f32 %0, %1, %2;" : "=f"(product) : "f"(a), "f"(b));
   return product;
+}
+GPUPRIM_DEVICE double multiply_flushing(double a, double b) {
+  return is_below(a * b, 0x1p-1022) ? 0 : a * b;
 }
 
 // Good to about 20 bits.

@@ -10,7 +10,7 @@ inline namespace GPUPRIM_PER_BUILD {
 namespace runtime {
 
 // Nothing announces a context's end, which frees all its memory and streams. So a record calls no
-// CUDA function when it is deleted, and that happens once another context has taken the address.
+// CUDA function when it is deleted, and that happens when a later one is made.
 class context {
  public:
   static context& current(const char* call) {
@@ -18,7 +18,7 @@ class context {
     thread_local unsigned long long last_id = 0;
     thread_local context* last = nullptr;
     if (last == nullptr || last_id != id) {
-      last = &find_or_create(call);
+      last = &find_or_create(id, call);
       last_id = id;
     }
     return *last;
@@ -68,27 +68,49 @@ class context {
     return value;
   }
 
-  GPUPRIM_RARE static context& find_or_create(const char* call) {
+  GPUPRIM_RARE static context& find_or_create(unsigned long long id, const char* call) {
     // Never destroyed, since calls may come during static destruction.
     static auto& mutex = *new std::mutex;
     static context* newest = nullptr;
+    const std::lock_guard<std::mutex> lock(mutex);
+    if (context* known = find(newest, id)) return *known;
 
     const outside_capture relaxed;
     CUcontext handle = owning_context(call);
     const inside_context owner(handle, call);
-    const std::lock_guard<std::mutex> lock(mutex);
-    context** link = &newest;
-    while (*link != nullptr && (*link)->handle_ != handle) link = &(*link)->next_;
-    if (*link != nullptr) {
-      if ((*link)->id_ == current_context_id(call)) return **link;
-      delete std::exchange(*link, (*link)->next_);
+    context* found = find(newest, current_context_id(call));
+    if (found == nullptr) {
+      delete_dead(&newest, handle, call);
+      found = newest = new context(handle, newest, call);
     }
-    return *(newest = new context(handle, newest, call));
+    found->green_ids_[id % recent_greens] = id;
+    return *found;
+  }
+
+  static context* find(context* known, unsigned long long id) {
+    while (known != nullptr && known->id_ != id && known->green_ids_[id % recent_greens] != id) {
+      known = known->next_;
+    }
+    return known;
+  }
+
+  // A context is dead if its memory has gone, or a new one has its address.
+  static void delete_dead(context** link, CUcontext newcomer, const char* call) {
+    while (*link != nullptr) {
+      if ((*link)->handle_ == newcomer || (*link)->scratch.has_lost_memory(call)) {
+        delete std::exchange(*link, (*link)->next_);
+      } else {
+        link = &(*link)->next_;
+      }
+    }
   }
 
   kernel_table kernels_;
   CUcontext handle_;
   unsigned long long id_;
+  // The latest green contexts to use this one, each at its id modulo their number.
+  static constexpr std::size_t recent_greens = 16;
+  unsigned long long green_ids_[recent_greens] = {};
   context* next_;
 };
 

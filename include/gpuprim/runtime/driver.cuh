@@ -2,7 +2,7 @@
 // driver can identify a context, and going to it directly makes a small call a tenth quicker.
 #pragma once
 
-#include <gpuprim/core/error.cuh>
+#include <gpuprim/runtime/stream.cuh>
 
 #include <cuda.h>
 
@@ -144,7 +144,9 @@ inline CUgreenCtx green_context_of(cudaStream_t stream, const char* call) {
 // The context that owns the memory and kernels of the current one. A green context only borrows
 // those of its device's primary context, and keeps that alive.
 inline CUcontext owning_context(const char* call) {
-  if (green_context_of(cudaStreamLegacy, call) == nullptr) return current_context(call);
+  // To ask the default stream would break a capture on any blocking stream.
+  const stream own(cudaStreamNonBlocking);
+  if (green_context_of(own, call) == nullptr) return current_context(call);
   const driver& cuda = driver::get(call);
   const int device = current_device(call);
   CUcontext primary = nullptr;
@@ -179,6 +181,17 @@ GPUPRIM_RARE inline void require_stream_on(int device, cudaStream_t stream, cons
                  "first",
                  owner, device, owner);
   }
+}
+
+// No two allocations of a process have the same id. It is 0 where there is none.
+inline unsigned long long allocation_id(const void* pointer, const char* call) {
+  CUpointer_attribute wanted = CU_POINTER_ATTRIBUTE_BUFFER_ID;
+  unsigned long long id = 0;
+  void* answer = &id;
+  throw_on_driver_error(driver::get(call).pointer_attributes(
+                            1, &wanted, &answer, reinterpret_cast<CUdeviceptr>(pointer)),
+                        call);
+  return id;
 }
 
 struct memory_facts {

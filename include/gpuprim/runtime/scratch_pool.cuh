@@ -62,6 +62,12 @@ class scratch_pool {
     }
   }
 
+  // Whether the pool had memory, and that has gone with its context.
+  bool has_lost_memory(const char* call) {
+    const std::lock_guard<std::mutex> lock(mutex_);
+    return slabs_ != nullptr && allocation_id(slabs_->slots[0].scratch.memory, call) != newest_id_;
+  }
+
   // A call that needs no scratch makes the first slots all the same, so that any call is a warm-up.
   void warm_up(const char* call) {
     if (warm_.load(std::memory_order_relaxed)) return;
@@ -203,6 +209,7 @@ class scratch_pool {
     throw_on_error(cudaMemsetAsync(memory.get(), 0, count * slot_bytes, background_), call);
     throw_on_error(cudaMemsetAsync(receipts.get(), 0, receipt_bytes, background_), call);
     throw_on_error(cudaEventRecord(zeroed.get(), background_), call);
+    newest_id_ = allocation_id(memory.get(), call);
 
     slabs_ =
         new slab{new slot[count], count, static_cast<std::uint32_t*>(received.release()), slabs_};
@@ -224,6 +231,7 @@ class scratch_pool {
   std::atomic<bool> warm_{false};
   std::mutex mutex_;
   const slab* slabs_ = nullptr;
+  unsigned long long newest_id_ = 0;  // of the first slab's allocation
   slot* recent_[recent_streams] = {};
 };
 

@@ -41,8 +41,13 @@ inline float sqrt_ieee(float x) { return std::sqrt(x); }
 inline bool at_most_ieee(float a, float b) { return a <= b; }
 inline double to_double_ieee(float x) { return x; }
 inline float to_float_ieee(double x) { return static_cast<float>(x); }
-inline float multiply_flushing(float a, float b) {
-  const auto flushed = [](float x) { return std::fpclassify(x) == FP_SUBNORMAL ? x * 0 : x; };
+template <class F>
+bool is_below(F x, F limit) {
+  return std::fabs(x) < limit;
+}
+template <class F>
+F multiply_flushing(F a, F b) {
+  const auto flushed = [](F x) { return std::fpclassify(x) == FP_SUBNORMAL ? x * 0 : x; };
   return flushed(flushed(a) * flushed(b));
 }
 inline double rough_reciprocal(double x) { return (1 + 0x1p-20) / x; }
