@@ -77,9 +77,9 @@ struct pack {
       return elements_in<T, Width>(load_once(from));
     } else {
       const auto loaded = batch_of<word, words>([&](int k) { return from[k]; });
-      const auto xs = elements_in<T, Width>(loaded);
       // The compiler would split words into bytes at once, and put them together again for use.
-      return sizeof(T) == 1 ? unpacked<batch<T, Width>>(xs) : xs;
+      return sizeof(T) == 1 && !std::is_same_v<T, bool> ? unpacked<batch<T, Width>>(loaded)
+                                                        : elements_in<T, Width>(loaded);
     }
   }
 

@@ -56,6 +56,13 @@ struct cutting {
   int slack;            // elements by which it may then move to a segment's end
 };
 
+// No part is longer than this, unless the offsets are bad. Each of its ends may stray from its
+// balanced place by the leeway, the slack and four lines, and by some roundings to whole steps.
+inline int most_steps_in_a_part(std::int64_t steps, cutting rule, int step_bits, int line) {
+  const int stray = rule.leeway + ((rule.slack + 4 * line) >> step_bits) + 4;
+  return static_cast<int>(steps * rule.share >> 32) + 2 * stray;
+}
+
 GPUPRIM_HOST_DEVICE constexpr std::uint32_t share_of_each(std::int64_t parts) {
   return static_cast<std::uint32_t>(divide_up(std::int64_t{1} << 32, greater(parts, 2)));
 }
@@ -111,18 +118,13 @@ struct segment_path {
 
     const int first_id = shuffle(all_lanes, mine.id, 0);
     const Offset begin = shuffle(all_lanes, mine.element, 0);
-    const int last_id = greater(shuffle(all_lanes, mine.id, half), first_id);
-    const Offset end = greater(shuffle(all_lanes, mine.element, half), begin);
-    const bool shares_segment = ballot(all_lanes, mine.splits_segment) != 0;
+    return {first_id, greater(shuffle(all_lanes, mine.id, half), first_id), begin,
+            greater(shuffle(all_lanes, mine.element, half), begin),
+            ballot(all_lanes, mine.splits_segment) != 0};
+  }
 
-    // Bad offsets could give each part most of the path. Good ones never stray this far.
-    const std::uint64_t fair =
-        static_cast<std::uint64_t>(last_step - first_step) * rule.share >> 32U;
-    const int stray = rule.leeway + ((rule.slack + 4 * line) >> step_bits) + 4;
-    if (step_at(last_id, end) - step_at(first_id, begin) - 2 * stray > static_cast<int>(fair)) {
-      return {first_id, first_id, begin, begin, shares_segment};
-    }
-    return {first_id, last_id, begin, end, shares_segment};
+  GPUPRIM_DEVICE int steps_in(const path_part<Offset>& part) const {
+    return step_at(part.last_id, part.end) - step_at(part.first_id, part.begin);
   }
 
   GPUPRIM_DEVICE stretch<Offset> stretch_of(const path_part<Offset>& part) const {

@@ -50,11 +50,17 @@ GPUPRIM_DEVICE void prefetch_stretch(const Input& in, const segment_path<Offset>
 
 // One warp searches for the whole block.
 template <class Offset>
-GPUPRIM_DEVICE path_part<Offset> find_block_part(const segment_path<Offset>& path, cutting rule) {
+GPUPRIM_DEVICE path_part<Offset> find_block_part(const segment_path<Offset>& path,
+                                                 const segments_plan& plan) {
   auto& found = shared<path_part<Offset>>();
   if (linear_block().rank < warp_size) {
-    const path_part<Offset> part =
-        path.part_of(path.segments_from(0, path.segments), linear_grid(), rule);
+    path_part<Offset> part =
+        path.part_of(path.segments_from(0, path.segments), linear_grid(), plan.between_blocks);
+    // Bad offsets could give each block most of the path.
+    if (path.steps_in(part) > plan.most_block_steps) {
+      part.last_id = part.first_id;
+      part.end = part.begin;
+    }
     if (linear_block().rank == 0) found = part;
   }
   sync_block();
@@ -114,7 +120,7 @@ __global__ void GPUPRIM_LAUNCH_BOUNDS(detail::block_threads, Method::blocks) seg
   const bool alone = plan.block_segments > 0;
   const path_part<Offset> ours =
       alone ? path.segments_from(blocks.rank * plan.block_segments, plan.block_segments)
-            : find_block_part(path, plan.between_blocks);
+            : find_block_part(path, plan);
   const sparse_meeting<ends_type> meet{
       meeting_in<ends_type>(task.scratch, alone ? team{0, 1} : blocks)};
   const bool passes = !alone && !ours.shares_segment && block.rank == block.size - 1;
@@ -143,6 +149,8 @@ GPUPRIM_LAUNCHER void launch_segments(const runtime::call& call, const Input& in
         planner(detail::segments_shape{in.size, segments}, work, call.device_for<kernel>());
     if (!call.may_prefetch()) plan.prefetching_blocks = 0;
     const int line = detail::power_of_two_below(128 / work.element_bytes);
+    plan.most_block_steps = detail::most_steps_in_a_part(segments + (in.size >> plan.step_bits),
+                                                         plan.between_blocks, plan.step_bits, line);
     const detail::segment_path<Offset> path{offsets + first, static_cast<Offset>(in.size),
                                             static_cast<int>(segments), plan.step_bits, line};
     const runtime::scratch_lease lease = call.scratch(plan.scratch_bytes, 1);

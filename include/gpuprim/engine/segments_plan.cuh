@@ -16,6 +16,7 @@ struct segments_plan {
   int block_segments;  // if not 0, the blocks take so many each, and neither search nor meet
   int step_bits;
   cutting between_blocks;
+  int most_block_steps;
   int warp_prefetch;  // elements
   int prefetching_blocks;
   bool starts_next_early;

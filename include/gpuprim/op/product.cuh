@@ -55,7 +55,7 @@ GPUPRIM_DEVICE double with_exponent(double significand, std::int64_t exponent) {
 
 template <class T>
 struct float_product : orderless {
-  static constexpr bool lean = !is_short_float<T>;
+  static constexpr bool lean = std::is_same_v<T, float>;
   struct state {
     double significand;
     std::int64_t exponent;
