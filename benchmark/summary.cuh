@@ -63,8 +63,8 @@ struct summary {
     one.sum.high = fma(real, factor, 0.0);
     one.sum.low = fma(real, factor, -one.sum.high);
     if constexpr (std::is_integral_v<Number>) {
-      one.wrapped_sum = static_cast<std::uint64_t>(x) * static_cast<std::uint64_t>(weight);
-      one.wrapped_product = static_cast<std::uint64_t>(x);
+      one.wrapped_product = static_cast<std::uint64_t>(+x);
+      one.wrapped_sum = one.wrapped_product * static_cast<std::uint64_t>(+weight);
     }
     one.magnitudes = fabs(real * static_cast<double>(weight));
     one.squares = real * real;

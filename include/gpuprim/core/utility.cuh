@@ -131,7 +131,8 @@ GPUPRIM_DEVICE batch<T, N> batch_of(const Item& item) {
 template <class To, class From>
 GPUPRIM_HOST_DEVICE To from_bytes_of(const From& from) {
   batch<To, 1> to;
-  memcpy(static_cast<void*>(&to), &from, sizeof(To) < sizeof(From) ? sizeof(To) : sizeof(From));
+  memcpy(static_cast<void*>(&to), static_cast<const void*>(&from),
+         sizeof(To) < sizeof(From) ? sizeof(To) : sizeof(From));
   return to[0];
 }
 
@@ -149,7 +150,9 @@ struct words_of {
   std::uint32_t word[static_cast<std::size_t>(word_count<T>)] = {};
 
   words_of() = default;
-  GPUPRIM_HOST_DEVICE explicit words_of(const T& value) { memcpy(word, &value, sizeof(T)); }
+  GPUPRIM_HOST_DEVICE explicit words_of(const T& value) {
+    memcpy(word, static_cast<const void*>(&value), sizeof(T));
+  }
   GPUPRIM_HOST_DEVICE T value() const { return from_bytes_of<T>(word); }
 };
 
