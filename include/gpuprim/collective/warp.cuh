@@ -61,7 +61,7 @@ GPUPRIM_DEVICE State warp_merge(const R& reducer, const State& state, team block
   const int first = lane_of(block.rank) - rank;
   const int size = lesser(Width, block.size - (block.rank - rank));
   // Groups need not arrive together, but shuffles are much quicker if they have.
-  if (GPUPRIM_LIKELY(Width == warp_size ? size == warp_size : converged_lanes() == all_lanes)) {
+  if (Width == warp_size ? size == warp_size : converged_lanes() == all_lanes) {
     const State merged = merge_teams(reducer, state, {rank, Width});
     constexpr bool every_lane_has_it =
         is_symmetric<R> || (Width == warp_size && compiles<merge_warp_t, R>);

@@ -58,8 +58,7 @@ struct sparse_meeting : meeting<State> {
   GPUPRIM_DEVICE std::uint32_t leave(const State& state) const {
     this->partials[this->blocks.rank] = state;
     this->counter[1 + this->blocks.rank] = 1;
-    fence();
-    return atomic_add(this->counter, arrival() + 1) + 1;
+    return atomic_add_acq_rel(this->counter, arrival() + 1) + 1;
   }
 
   // What a thread that drew none holds.
@@ -112,10 +111,12 @@ GPUPRIM_DEVICE void join_ends(const Join& join, const batch<Ends, Stretches>& of
   if (meet.blocks.size == 1) return;
 
   const bool has_states = meet.is_last(ticket) && meet.has_states(ticket);
-  if (has_states) {
-    fence();  // after the ticket, it makes the states that the ticket counts visible
-  } else if (meet.is_last(ticket)) {
-    post_receipt(scratch);
+  if (meet.is_last(ticket) && !shares_segment) {
+    if (has_states) {
+      fence();  // a passing ticket is relaxed, and does not make the states that it counts visible
+    } else {
+      post_receipt(scratch);
+    }
   }
   if (!sync_block_any(has_states)) return;
 

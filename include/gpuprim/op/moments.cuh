@@ -58,7 +58,7 @@ struct moments_reducer : orderless {
       s = merge(s, exact_sums(xs));
     } else {
       const state part = rounded_sums(xs);
-      if (is_integer<T> || GPUPRIM_LIKELY(is_finite(part.squares))) {
+      if (is_integer<T> || is_finite(part.squares)) {
         add(s, part);
       } else {
         for_each_slowly(xs, [&](T x) { absorb(s, x, 0); });

@@ -76,7 +76,7 @@ struct float_product : orderless {
     using real = total_t<T>;
     const real quick = tree<N>([&](int k) { return convert_at<real>(xs, k); },
                                [](real a, real b) { return multiply_flushing(a, b); });
-    if (GPUPRIM_LIKELY(is_finite(quick) && magnitude_bits(quick) != 0)) {
+    if (is_finite(quick) && magnitude_bits(quick) != 0) {
       multiply(s, convert<double>(quick));
       return;
     }

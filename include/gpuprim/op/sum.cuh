@@ -61,7 +61,7 @@ struct float_sum : orderless {
   template <int N, class Indices>
   GPUPRIM_DEVICE void absorb_batch(state& sum, const batch<T, N>& xs, Indices) const {
     const float quick = tree<N>([&](int k) { return convert_at<float>(xs, k); }, plus{});
-    if (std::is_same_v<T, __half> || GPUPRIM_LIKELY(is_moderate(quick))) {  // halves always fit
+    if (std::is_same_v<T, __half> || is_moderate(quick)) {  // halves always fit
       sum += convert<state>(quick);
     } else {
       for_each_slowly(xs, [&](T x) { absorb(sum, x, 0); });
@@ -104,7 +104,7 @@ struct double_sum : orderless {
   template <int N, class Indices>
   GPUPRIM_DEVICE void absorb_batch(state& s, const batch<double, N>& xs, Indices) const {
     const double quick = tree<N>([&](int k) { return xs[k]; }, plus{});
-    if (GPUPRIM_LIKELY(is_moderate(quick))) {
+    if (is_moderate(quick)) {
       absorb(s, quick, 0);
     } else {
       for_each_slowly(xs, [&](double x) { absorb(s, x, 0); });

@@ -29,10 +29,11 @@ GPUPRIM_DEVICE std::uint32_t funnel_left(std::uint32_t low, std::uint32_t high, 
 // included, and approximates some. So the operators touch a float only through these or its bits.
 // None of them fuses with a neighbour.
 
+// The operands are words, as a shuffle's are; otherwise nvcc keeps a sum in two registers.
 GPUPRIM_DEVICE float add_ieee(float a, float b) {
-  float sum;
-  asm("add.rn.f32 %0, %1, %2;" : "=f"(sum) : "f"(a), "f"(b));
-  return sum;
+  std::uint32_t sum;
+  asm("add.rn.f32 %0, %1, %2;" : "=r"(sum) : "r"(__float_as_uint(a)), "r"(__float_as_uint(b)));
+  return __uint_as_float(sum);
 }
 GPUPRIM_DEVICE double add_ieee(double a, double b) { return __dadd_rn(a, b); }
 GPUPRIM_DEVICE float subtract_ieee(float a, float b) {

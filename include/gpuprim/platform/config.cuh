@@ -29,14 +29,6 @@
 #define GPUPRIM_NO_UNROLL
 #endif
 
-// Keeps the other branch out of the way: a short kernel waits for each line of code that it jumps
-// to.
-#if defined(__CUDA_ARCH__)
-#define GPUPRIM_LIKELY(condition) __builtin_expect(static_cast<bool>(condition), true)
-#else
-#define GPUPRIM_LIKELY(condition) (condition)
-#endif
-
 // How many blocks of 1024 threads a multiprocessor can hold.
 #if defined(__CUDA_ARCH__) && (__CUDA_ARCH__ == 700 || __CUDA_ARCH__ == 800 || \
                                __CUDA_ARCH__ == 900 || __CUDA_ARCH__ == 1000)

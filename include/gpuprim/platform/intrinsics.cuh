@@ -124,6 +124,13 @@ GPUPRIM_DEVICE std::uint32_t draw_ticket(std::uint32_t* counter, std::uint32_t l
   return ticket;
 }
 
+// An atomic_add that orders memory as draw_ticket does, for less than two fences.
+GPUPRIM_DEVICE std::uint32_t atomic_add_acq_rel(std::uint32_t* word, std::uint32_t x) {
+  std::uint32_t old;
+  asm volatile("atom.acq_rel.gpu.add.u32 %0, [%1], %2;" : "=r"(old) : "l"(word), "r"(x) : "memory");
+  return old;
+}
+
 GPUPRIM_DEVICE void fence() { asm volatile("fence.acq_rel.gpu;" ::: "memory"); }
 
 GPUPRIM_DEVICE std::uint32_t atomic_add(std::uint32_t* word, std::uint32_t x) {

@@ -55,7 +55,7 @@ struct float_dot : orderless {
   GPUPRIM_DEVICE void absorb_batch(state& s, const batch<zipped<A, B>, N>& pairs, Indices) const {
     constexpr bool are_floats = converts_exactly<A, float> && converts_exactly<B, float>;
     const auto quick = quick_dot<std::conditional_t<are_floats, float, double>>(pairs);
-    if (GPUPRIM_LIKELY(is_moderate(convert<float>(quick)))) {
+    if (is_moderate(convert<float>(quick))) {
       s.sum += convert<double>(quick);
     } else {
       for_each_slowly(pairs, [&](const zipped<A, B>& pair) { absorb_one(*this, s, pair, 0); });
@@ -101,7 +101,7 @@ struct double_dot : orderless {
             class = std::enable_if_t<converts_exactly<U, double> && converts_exactly<B, double>>>
   GPUPRIM_DEVICE void absorb_batch(state& s, const batch<zipped<A, B>, N>& pairs, Indices) const {
     const double quick = quick_dot<double>(pairs);
-    if (GPUPRIM_LIKELY(is_moderate(quick))) {
+    if (is_moderate(quick)) {
       add_term(s, quick);
     } else {
       for_each_slowly(pairs, [&](const zipped<A, B>& pair) { absorb_one(*this, s, pair, 0); });

@@ -60,9 +60,9 @@ struct centred_sums {
   // merged(shrinks) merges some states, shrunk or as they are.
   template <class Merged>
   GPUPRIM_DEVICE static centred_sums without_overflow(bool any_is_shrunk, const Merged& merged) {
-    if (GPUPRIM_LIKELY(!any_is_shrunk)) {
+    if (!any_is_shrunk) {
       const centred_sums sums = merged(false);
-      if (!may_overflow || GPUPRIM_LIKELY(is_finite(sums.count * sums.squares))) return sums;
+      if (!may_overflow || is_finite(sums.count * sums.squares)) return sums;
     }
     centred_sums sums = merged(true);
     sums.count = -sums.count;

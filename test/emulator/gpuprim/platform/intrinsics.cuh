@@ -73,6 +73,9 @@ inline std::uint32_t draw_ticket(std::uint32_t* counter, std::uint32_t last) {
 inline std::uint32_t atomic_add(std::uint32_t* word, std::uint32_t x) {
   return std::exchange(*word, *word + x);
 }
+inline std::uint32_t atomic_add_acq_rel(std::uint32_t* word, std::uint32_t x) {
+  return atomic_add(word, x);
+}
 inline void fence() {}
 inline void atomic_add(std::uint64_t* word, std::uint64_t x) { *word += x; }
 inline std::uint64_t atomic_exchange(std::uint64_t* word, std::uint64_t x) {
