@@ -157,10 +157,11 @@ TEST_CASE("gpu::span and cuda::std::span convert both ways", "[inputs]") {
   static_assert(std::is_trivially_copyable_v<span<int>>);
   const cuda::std::span<const int> theirs = deduced.subspan(1);
   const span<const int> ours = theirs;
-  const span<const int> of_vector = xs;
+  static_assert(std::is_convertible_v<decltype((xs)), span<const int>> ==
+                std::is_convertible_v<decltype((xs)), cuda::std::span<const int>>);
   CHECK(ours.data() == &xs[1]);
   CHECK(cuda::std::as_bytes(ours).size() == 8);
-  CHECK(span<const int>(of_vector.begin(), of_vector.end()).size() == 3);
+  CHECK(span<const int>(xs.data(), xs.data() + 3).size() == 3);
 }
 
 TEST_CASE("any byte but zero is true", "[inputs]") {
