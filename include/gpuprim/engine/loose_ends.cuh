@@ -69,8 +69,8 @@ struct sparse_meeting : meeting<State> {
 
   // The first block takes away all that the others add.
   GPUPRIM_DEVICE std::uint32_t arrival() const {
-    const int blocks = this->blocks.rank == 0 ? 1 - this->blocks.size : 1;
-    return static_cast<std::uint32_t>(blocks) * one_block;
+    const int added = this->blocks.rank == 0 ? 1 - this->blocks.size : 1;
+    return static_cast<std::uint32_t>(added) * one_block;
   }
 
   // The last block's thread 0 gets the states merged in order. The flags are then lowered.
