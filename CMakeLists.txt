@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 4.4)
 project(gpuprim VERSION 0.1.0 LANGUAGES CXX
         DESCRIPTION "Header-only CUDA reductions and element-wise primitives")
 

@@ -2,6 +2,9 @@
 #include <benchmark/benchmark.h>
 
 #include <algorithm>
+#include <bit>
+#include <charconv>
+#include <string_view>
 
 #include "clocks.cuh"
 
@@ -46,7 +49,7 @@ std::vector<double> microseconds_of(const row& work) {
   }
   std::vector<double> medians;
   for (std::vector<double>& all : times) {
-    std::sort(all.begin(), all.end());
+    std::ranges::sort(all);
     medians.push_back(all[all.size() / 2]);
   }
   return medians;
@@ -97,6 +100,16 @@ double measure_read_limit() {
   return static_cast<double>(work.bytes_read) / microseconds_of(work)[0];
 }
 
+std::optional<unsigned> seed_of(std::string_view argument) {
+  constexpr std::string_view flag = "--seed=";
+  if (!argument.starts_with(flag)) return std::nullopt;
+  unsigned seed = 0;
+  const char* const end = argument.data() + argument.size();
+  const auto [stop, failure] = std::from_chars(argument.data() + flag.size(), end, seed);
+  if (failure != std::errc{} || stop != end) return std::nullopt;
+  return seed;
+}
+
 }  // namespace
 
 cudaStream_t stream() { return the_machine().stream; }
@@ -107,8 +120,8 @@ const char* name_of(timing clock) {
 }
 
 std::string size_name(std::size_t size) {
-  if (size < 1024 || (size & (size - 1)) != 0) return std::to_string(size);
-  return "2^" + std::to_string(static_cast<int>(std::log2(static_cast<double>(size))));
+  if (size < 1024 || !std::has_single_bit(size)) return std::to_string(size);
+  return "2^" + std::to_string(std::countr_zero(size));
 }
 
 void add_row(const std::string& name, const std::function<row()>& make) {
@@ -140,12 +153,12 @@ void add_cccl_peers(row& to, const std::string& name, algorithm which, std::opti
 
 int main(int argc, char** argv) try {
   benchmark::Initialize(&argc, argv);
-  unsigned seed = 1;
-  if (argc > 2 || (argc == 2 && std::sscanf(argv[1], "--seed=%u", &seed) != 1)) {
+  const std::optional<unsigned> seed = argc == 1 ? 1U : bench::seed_of(argv[1]);
+  if (argc > 2 || !seed) {
     std::fputs("usage: benchmarks [--seed=N] [Google Benchmark's flags]\n", stderr);
     return 2;
   }
-  bench::draws draw(seed);
+  bench::draws draw(*seed);
   for (const auto add :
        {bench::add_sum_rows, bench::add_integer_rows, bench::add_float_rows,
         bench::add_composed_rows, bench::add_elementwise_rows, bench::add_segment_rows,
@@ -157,7 +170,7 @@ int main(int argc, char** argv) try {
   gpu::throw_on_error(cudaGetDeviceProperties(&device, 0), "benchmark");
   bench::the_machine().read_limit = bench::measure_read_limit();
   benchmark::AddCustomContext("gpu", device.name);
-  benchmark::AddCustomContext("seed", std::to_string(seed));
+  benchmark::AddCustomContext("seed", std::to_string(*seed));
   benchmark::AddCustomContext("read_limit_GBps",
                               std::to_string(bench::the_machine().read_limit / 1000));
   benchmark::RunSpecifiedBenchmarks();

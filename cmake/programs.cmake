@@ -2,9 +2,9 @@
 option(GPUPRIM_EMULATOR "Run kernels on the CPU emulator instead of a GPU" OFF)
 option(GPUPRIM_SANITIZE "Build the emulator's programs with ASan and UBSan" OFF)
 
-set(CMAKE_CXX_STANDARD 17)
+set(CMAKE_CXX_STANDARD 23)
 set(CMAKE_CXX_EXTENSIONS OFF)
-set(CMAKE_CUDA_STANDARD 17)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 find_package(CUDAToolkit 12.4 REQUIRED)
 find_package(Threads REQUIRED)
 
@@ -25,6 +25,7 @@ else()
     endif()
   endif()
   enable_language(CUDA)
+  set(CMAKE_CUDA_STANDARD ${CMAKE_CUDA_STANDARD_LATEST}) # 23 from nvcc 13.3 on, else 20
   list(JOIN GPUPRIM_WARNINGS "," host_warnings)
   target_compile_options(gpuprim_program INTERFACE
     "$<$<COMPILE_LANGUAGE:CUDA>:--extended-lambda;-Xcompiler=${host_warnings}>")
@@ -37,6 +38,7 @@ function(gpuprim_configure target)
     get_target_property(sources ${target} SOURCES)
     set_source_files_properties(${sources} PROPERTIES LANGUAGE CXX)
     target_link_libraries(${target} PRIVATE gpuprim_emulator)
+    target_precompile_headers(${target} REUSE_FROM gpuprim_precompiled)
   endif()
   target_link_libraries(${target} PRIVATE gpuprim_program)
 endfunction()

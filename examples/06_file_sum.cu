@@ -17,7 +17,7 @@
 
 // The mapping lasts until the program ends.
 std::string_view map_file(int file) {
-  struct stat facts {};
+  struct stat facts{};
   if (file < 0 || fstat(file, &facts) != 0) throw std::system_error(errno, std::generic_category());
   if (!S_ISREG(facts.st_mode)) throw std::runtime_error("this is not a regular file");
   const auto size = static_cast<std::size_t>(facts.st_size);

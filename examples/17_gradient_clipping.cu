@@ -9,6 +9,7 @@
 int main() {
   namespace op = gpu::op;
   std::vector<gpu::device_buffer<float>> gradients;
+  gradients.reserve(100);
   for (std::size_t k = 0; k < 100; ++k) {
     gradients.emplace_back(std::vector<float>(2 * k + 1, 3));  // 100^2 elements
   }

@@ -4,7 +4,7 @@ set(GPUPRIM_REFERENCE_DATA "$ENV{GPUPRIM_REFERENCE_DATA}" CACHE PATH
 find_package(Catch2 REQUIRED)
 find_library(GMP_LIBRARY gmp)
 
-add_library(gpuprim_test_main STATIC support/main.cpp)
+add_library(gpuprim_test_main STATIC support/main.cu)
 gpuprim_configure(gpuprim_test_main)
 target_include_directories(gpuprim_test_main PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_compile_definitions(gpuprim_test_main PUBLIC GPUPRIM_CATCH_VERSION=${Catch2_VERSION_MAJOR})

@@ -8,6 +8,9 @@ if(GPUPRIM_EMULATOR)
   return()
 endif()
 
+# The oldest standard that the headers promise.
+set(CMAKE_CUDA_STANDARD 17)
+
 # ---- Every public header alone. The MPI and NCCL tests start with theirs.
 file(GLOB headers RELATIVE ${PROJECT_SOURCE_DIR}/include/gpuprim ${PROJECT_SOURCE_DIR}/include/gpuprim/*.cuh)
 list(REMOVE_ITEM headers mpi.cuh nccl.cuh)
@@ -43,10 +46,9 @@ foreach(choice GPUPRIM_NO_GPU_NAMESPACE WITH_GPU_NAMESPACE)
   target_compile_definitions(namespaces_${choice} PRIVATE ${choice})
 endforeach()
 
-# By hand, since CMake 3.25 knows no C++20 for nvcc.
-gpuprim_add_test(builds.containers_in_cpp20 sh -c "\"$@\" -o containers && ./containers" sh
-  ${CMAKE_CUDA_COMPILER} -std=c++20 -Werror all-warnings -I${PROJECT_SOURCE_DIR}/include
-  ${CMAKE_CURRENT_SOURCE_DIR}/containers.cu)
+gpuprim_add_program(containers containers.cu)
+target_compile_features(containers PRIVATE cuda_std_20)
+gpuprim_add_test(builds.containers_in_cpp20 containers)
 
 # ---- Other compilers. CUDA 13 keeps libcu++ in include/cccl.
 list(GET CUDAToolkit_INCLUDE_DIRS 0 cuda_include)

@@ -1,3 +1,6 @@
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 16)
+  message(FATAL_ERROR "The emulator needs GCC 16 or newer; set CXX to one.")
+endif()
 find_package(Boost REQUIRED CONFIG COMPONENTS context)
 
 add_library(gpuprim_emulator STATIC driver.cpp runtime.cpp scheduler.cpp)
@@ -8,8 +11,9 @@ list(GET CUDAToolkit_INCLUDE_DIRS 0 cuda_include)
 target_include_directories(gpuprim_emulator SYSTEM PUBLIC ${cuda_include} ${cuda_include}/cccl)
 # Kernels read memory through vector types, as CUDA allows.
 target_compile_options(gpuprim_emulator
-  PUBLIC -fno-strict-aliasing -Wno-unknown-pragmas "SHELL:-include ${CMAKE_CURRENT_SOURCE_DIR}/emulator.hpp"
+  PUBLIC -fno-strict-aliasing -Wno-unknown-pragmas
   PRIVATE -O2 ${GPUPRIM_WARNINGS})
+target_precompile_headers(gpuprim_emulator PRIVATE emulator.hpp)
 target_link_libraries(gpuprim_emulator PRIVATE Boost::context)
 
 if(GPUPRIM_SANITIZE)
@@ -17,3 +21,11 @@ if(GPUPRIM_SANITIZE)
   target_compile_options(gpuprim_emulator INTERFACE ${sanitizers} -g1)
   target_link_options(gpuprim_emulator INTERFACE ${sanitizers})
 endif()
+
+# Every file of a program starts with these, which would otherwise take much of its compile time.
+file(CONFIGURE OUTPUT empty.cpp CONTENT "")
+add_library(gpuprim_precompiled OBJECT ${CMAKE_CURRENT_BINARY_DIR}/empty.cpp)
+target_link_libraries(gpuprim_precompiled PRIVATE gpuprim_emulator gpuprim_program)
+target_precompile_headers(gpuprim_precompiled PRIVATE emulator.hpp <cuda_bf16.h> <cuda_fp16.h>
+  <cuda/std/complex> <cuda/std/mdspan> <cuda/std/span> <algorithm> <chrono> <complex> <future>
+  <map> <numeric> <random> <set> <sstream> <vector>)

@@ -124,9 +124,11 @@ cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* attributes, const vo
   const std::lock_guard<std::mutex> lock(allocations_mutex);
   const auto* address = static_cast<const char*>(pointer);
   *attributes = {};
-  auto found = allocations().upper_bound(address);
-  if (found != allocations().begin() && (--found, address < found->first + found->second.bytes)) {
-    attributes->type = found->second.type;
+  const auto next = allocations().upper_bound(address);
+  if (next == allocations().begin()) return cudaSuccess;
+  const auto& [start, allocation] = *std::prev(next);
+  if (address < start + allocation.bytes) {
+    attributes->type = allocation.type;
     attributes->devicePointer = const_cast<void*>(pointer);
   }
   return cudaSuccess;

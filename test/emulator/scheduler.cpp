@@ -48,7 +48,7 @@ class block_runner {
     kernel_ = &kernel;
     alive_ = blockDim.x * blockDim.y * blockDim.z;
     ready_.resize(alive_);
-    std::iota(ready_.begin(), ready_.end(), 0U);
+    std::ranges::iota(ready_, 0U);
     shared_.clear();
     while (!ready_.empty()) {
       // Mostly the newest, so that some threads run far ahead of the others.
@@ -175,9 +175,9 @@ void fail_launch_after(int launches) { launches_before_failure = launches; }
 
 cudaError_t run_grid(dim3 blocks, dim3 threads, const std::function<void()>& kernel) {
   const std::lock_guard<std::mutex> lock(one_grid_at_a_time);
-  if (launches_before_failure >= 0 && launches_before_failure-- == 0) {
-    return cudaErrorLaunchOutOfResources;
-  }
+  const bool fails = launches_before_failure == 0;
+  if (launches_before_failure >= 0) --launches_before_failure;
+  if (fails) return cudaErrorLaunchOutOfResources;
   std::vector<std::size_t> order(std::size_t{blocks.x} * blocks.y * blocks.z);
   const unsigned block_size = threads.x * threads.y * threads.z;
   if (order.empty() || block_size == 0 || block_size > most_threads) {
@@ -186,8 +186,8 @@ cudaError_t run_grid(dim3 blocks, dim3 threads, const std::function<void()>& ker
 
   gridDim = blocks;
   blockDim = threads;
-  std::iota(order.begin(), order.end(), std::size_t{0});
-  std::shuffle(order.begin(), order.end(), runner().random);
+  std::ranges::iota(order, std::size_t{0});
+  std::ranges::shuffle(order, runner().random);
   for (const std::size_t block : order) {
     blockIdx = unflatten(block, blocks);
     runner().run(kernel);

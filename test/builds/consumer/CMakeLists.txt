@@ -1,5 +1,5 @@
 # A user's project, which gets gpuprim from GPUPRIM_GIT_URL or else from an installed package.
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 4.4)
 project(consumer LANGUAGES CXX CUDA)
 
 if(GPUPRIM_GIT_URL)
