@@ -131,15 +131,19 @@ struct add_image {
   }
 };
 
+template <class Image = as_number, class T>
+auto summary_of(const T* xs, elements which, const T* weights = nullptr) {
+  using number = decltype(Image{}(*xs));
+  return facts_about<summary<number>>(which, add_image<T, Image, number>{xs, weights});
+}
+
 // The check of a row whose result is that of Op over Image(x).
 template <class Op, class Image = as_number>
 struct same_as {
   template <class T, class Result>
   bool operator()(const T* xs, elements which, const Result& got,
                   const T* weights = nullptr) const {
-    using number = decltype(Image{}(*xs));
-    const add_image<T, Image, number> add{xs, weights};
-    return agrees(Op{}, facts_about<summary<number>>(which, add), got);
+    return agrees(Op{}, summary_of<Image>(xs, which, weights), got);
   }
 };
 

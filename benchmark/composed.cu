@@ -61,8 +61,9 @@ struct check_four {
   template <class Results>
   bool operator()(const float* xs, elements which, const Results& got, const float*) const {
     const auto [sum, lowest, highest, best] = got;
-    return same_as<op::sum>{}(xs, which, sum) && same_as<op::min>{}(xs, which, lowest) &&
-           same_as<op::max>{}(xs, which, highest) && same_as<op::argmax>{}(xs, which, best);
+    const auto all = summary_of(xs, which);
+    return agrees(op::sum{}, all, sum) && agrees(op::min{}, all, lowest) &&
+           agrees(op::max{}, all, highest) && agrees(op::argmax{}, all, best);
   }
 };
 

@@ -25,8 +25,8 @@ GPUPRIM_DEVICE void post_receipt(const workspace_ref& scratch) {
 
 // How many partial states a thread has the registers to load at once.
 template <class R, int Most>
-inline constexpr int loads_at_once = clamped((is_lean<R> ? 64 : 160) / size_of<identity_t<R>>, 1,
-                                             Most);
+inline constexpr int loads_at_once =
+    clamped((is_lean<R> ? 64 : 160) / size_of<identity_t<R>>, 1, Most);
 
 // Merges this thread's share of partial(0) ... partial(count - 1). If their order matters, shares
 // are runs that follow the threads' ranks.

@@ -9,11 +9,11 @@
 namespace gpuprim::detail {
 
 template <class R>
-inline constexpr bool can_rake = is_commutative<R> &&
-                                 (sizeof(identity_t<R>) == 4 || sizeof(identity_t<R>) == 8);
+inline constexpr bool can_rake =
+    is_commutative<R> && (sizeof(identity_t<R>) == 4 || sizeof(identity_t<R>) == 8);
 
 template <class R>
-inline constexpr bool merges_in_hardware = compiles<merge_warp_t, R>&& is_integer<identity_t<R>>;
+inline constexpr bool merges_in_hardware = compiles<merge_warp_t, R> && is_integer<identity_t<R>>;
 
 template <class State>
 struct rake_memory {

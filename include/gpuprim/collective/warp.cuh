@@ -52,7 +52,7 @@ GPUPRIM_DEVICE State merge_teams(const R& reducer, State state, team lanes) {
 // Whether merge(a, b) and merge(b, a) are known to give the same bits.
 template <class R>
 inline constexpr bool is_symmetric =
-    compiles<merge_warp_t, R>&& is_commutative<R>&& std::is_arithmetic_v<identity_t<R>>;
+    compiles<merge_warp_t, R> && is_commutative<R> && std::is_arithmetic_v<identity_t<R>>;
 
 // Every lane of a group of `Width`, which the block's end may cut short, gets the merged state.
 template <int Width, class R, class State>

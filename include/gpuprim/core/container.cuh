@@ -40,7 +40,7 @@ struct ranked<0> {};
 #define GPUPRIM_ASK(question, rank, answer)                                                   \
   template <class View>                                                                       \
   auto question([[maybe_unused]] const View& view, [[maybe_unused]] unsigned d, ranked<rank>) \
-      ->decltype(static_cast<std::int64_t>(answer)) {                                         \
+      -> decltype(static_cast<std::int64_t>(answer)) {                                        \
     return static_cast<std::int64_t>(answer);                                                 \
   }
 

@@ -30,8 +30,8 @@ using complex_part_t = evaluated_t<imaginary_part_t, T>;
 template <class T>
 using of_namespace_std_t = decltype(make_exception_ptr(std::declval<T>()));
 template <class T>
-inline constexpr bool is_complex = compiles<complex_part_t, T> &&
-                                   (device_calls_constexpr || !compiles<of_namespace_std_t, T>);
+inline constexpr bool is_complex =
+    compiles<complex_part_t, T> && (device_calls_constexpr || !compiles<of_namespace_std_t, T>);
 template <class T>
 inline constexpr bool is_number = is_real<T> || is_complex<T>;
 

@@ -41,7 +41,7 @@ template <class Op, class... Ts>
 inline constexpr bool absorbs_members<Op, zipped<Ts...>> = compiles<absorb_t, Op, Ts...>;
 
 template <class Op, class T>
-inline constexpr bool is_operator_for = compiles<merge_t, Op>&& compiles<finish_t, Op> &&
+inline constexpr bool is_operator_for = compiles<merge_t, Op> && compiles<finish_t, Op> &&
                                         (compiles<absorb_t, Op, T> || absorbs_members<Op, T>);
 
 // Stands in after a failed static_assert, so that its sentence is the only error.

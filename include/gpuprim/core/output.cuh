@@ -77,11 +77,10 @@ using output_t = decltype(as_output(std::declval<Out&>()));
 
 // long and long long are one type to the user.
 template <class Stored, class Result>
-inline constexpr bool stores_exactly = std::is_same_v<Stored, Result> ||
-                                       (is_integer<Stored> && is_integer<Result> &&
-                                        !std::is_const_v<Stored> && sizeof(Stored) == 8 &&
-                                        sizeof(Result) == 8 &&
-                                        std::is_signed_v<Stored> == std::is_signed_v<Result>);
+inline constexpr bool stores_exactly =
+    std::is_same_v<Stored, Result> ||
+    (is_integer<Stored> && is_integer<Result> && !std::is_const_v<Stored> && sizeof(Stored) == 8 &&
+     sizeof(Result) == 8 && std::is_signed_v<Stored> == std::is_signed_v<Result>);
 
 template <class Out, class Result>
 using put_exactly_t =

@@ -108,6 +108,7 @@ GPUPRIM_DEVICE Result call_on(const F& f, const zipped<Ts...>& xs) {
 }  // namespace detail
 }  // namespace gpuprim
 
+// NOLINTBEGIN(bugprone-std-namespace-modification): structured bindings ask for these
 template <class... Ts>
 struct std::tuple_size<gpuprim::tuple<Ts...>> {
   static constexpr size_t value = sizeof...(Ts);
@@ -117,6 +118,7 @@ template <size_t Index, class... Ts>
 struct std::tuple_element<Index, gpuprim::tuple<Ts...>> {
   using type = gpuprim::tuple_element_t<Index, gpuprim::tuple<Ts...>>;
 };
+// NOLINTEND(bugprone-std-namespace-modification)
 
 #if defined(__CUDACC_RTC__)  // which has no standard library to derive these
 template <class... Ts>

@@ -84,9 +84,9 @@ template <class T>
 inline constexpr bool is_float_pair =
     std::is_same_v<T, __half2> || std::is_same_v<T, __nv_bfloat162>;
 template <class T>
-inline constexpr bool copies_as_bytes = std::is_trivially_copyable_v<T> || is_float_pair<T> ||
-                                        (std::is_aggregate_v<T> &&
-                                         std::is_trivially_destructible_v<T>);
+inline constexpr bool copies_as_bytes =
+    std::is_trivially_copyable_v<T> || is_float_pair<T> ||
+    (std::is_aggregate_v<T> && std::is_trivially_destructible_v<T>);
 
 template <class T, std::size_t N, bool = std::is_trivially_copyable_v<T>>
 struct uninitialised {

@@ -21,8 +21,8 @@ inline constexpr bool has_lean_kernel<span_input<T>, R> = is_lean<R>;
 
 // Blocks of 1024 threads that a multiprocessor should hold.
 template <class Input, class R>
-inline constexpr int full_blocks = lesser(has_lean_kernel<Input, R> ? 2 : 1,
-                                          GPUPRIM_MOST_FULL_BLOCKS);
+inline constexpr int full_blocks =
+    lesser(has_lean_kernel<Input, R> ? 2 : 1, GPUPRIM_MOST_FULL_BLOCKS);
 
 // A team for a short range has 2^bits lanes if its merges are cheap. Larger states get fewer.
 GPUPRIM_HOST_DEVICE constexpr int team_bits_for_state(int bits, int state_bytes) {

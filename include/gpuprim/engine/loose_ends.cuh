@@ -110,8 +110,9 @@ GPUPRIM_DEVICE void join_ends(const Join& join, const batch<Ends, Stretches>& of
   }
   if (meet.blocks.size == 1) return;
 
-  const bool has_states = meet.is_last(ticket) && meet.has_states(ticket);
-  if (meet.is_last(ticket) && !shares_segment) {
+  const bool is_last = meet.is_last(ticket);
+  const bool has_states = is_last && meet.has_states(ticket);
+  if (is_last && !shares_segment) {
     if (has_states) {
       fence();  // a passing ticket is relaxed, and does not make the states that it counts visible
     } else {

@@ -148,11 +148,9 @@ GPUPRIM_LAUNCHER void launch_segments(const runtime::call& call, const Input& in
     detail::segments_plan plan =
         planner(detail::segments_shape{in.size, segments}, work, call.device_for<kernel>());
     if (!call.may_prefetch()) plan.prefetching_blocks = 0;
-    const int line = detail::power_of_two_below(128 / work.element_bytes);
-    plan.most_block_steps = detail::most_steps_in_a_part(segments + (in.size >> plan.step_bits),
-                                                         plan.between_blocks, plan.step_bits, line);
     const detail::segment_path<Offset> path{offsets + first, static_cast<Offset>(in.size),
-                                            static_cast<int>(segments), plan.step_bits, line};
+                                            static_cast<int>(segments), plan.step_bits,
+                                            detail::line_of(work)};
     const runtime::scratch_lease lease = call.scratch(plan.scratch_bytes, 1);
     const detail::segments_task<Input, Offset, R, Output> task{
         in, path, {reducer, out, first}, lease.scratch, plan};

@@ -40,6 +40,9 @@ inline bool is_small(std::int64_t elements, work_traits work) {
   return elements * work.element_bytes <= 1 << 20;
 }
 
+// The elements in a cache line.
+inline int line_of(work_traits work) { return power_of_two_below(128 / work.element_bytes); }
+
 // What all plans share. A segment weighs as much as so many elements, and work.state_bytes is the
 // size of a loose_ends.
 inline segments_plan start_plan(segments_shape shape, std::int64_t blocks, std::int64_t weight,
@@ -61,6 +64,14 @@ inline segments_plan start_plan(segments_shape shape, std::int64_t blocks, std::
     plan.block_segments = static_cast<int>(divide_up(shape.segments, blocks));
   }
   return plan;
+}
+
+// Lets the blocks' cuts move by so many elements, and notes the longest part that can result.
+inline void allow_slack(segments_plan& plan, std::int64_t slack, segments_shape shape,
+                        work_traits work) {
+  plan.between_blocks.slack = static_cast<int>(slack);
+  plan.most_block_steps = most_steps_in_a_part(shape.segments + (shape.elements >> plan.step_bits),
+                                               plan.between_blocks, plan.step_bits, line_of(work));
 }
 
 // For a stretch to each warp.
@@ -85,8 +96,8 @@ inline segments_plan plan_by_warps(segments_shape shape, work_traits work, devic
   segments_plan plan = start_plan(shape, blocks, weight, balances, work);
   const std::int64_t part = shape.elements / plan.blocks;
   plan.threads = block_threads;
-  plan.between_blocks.slack =
-      static_cast<int>(greater(2 * tile, waves > 1 ? lesser(part * 5 / 8, 16 * tile) : 0));
+  const std::int64_t slack = greater(2 * tile, waves > 1 ? lesser(part * 5 / 8, 16 * tile) : 0);
+  allow_slack(plan, slack, shape, work);
   plan.warp_prefetch = static_cast<int>(lesser(part, tile) / block_warps);
   // A wrong guess is wasted unless a neighbour soon wants it, so later waves guess only if short.
   plan.prefetching_blocks =
@@ -162,8 +173,9 @@ inline segments_plan plan_by_blocks(segments_shape shape, work_traits work, devi
                                   splits || !is_small(shape.elements, work), work);
   const std::int64_t part = shape.elements / plan.blocks;
   plan.threads = threads;
-  plan.between_blocks.slack = static_cast<int>(
-      2 * part < shape.average() ? tile : clamped(part * 5 / 8, 3 * tile, 32 * tile));
+  const std::int64_t slack =
+      2 * part < shape.average() ? tile : clamped(part * 5 / 8, 3 * tile, 32 * tile);
+  allow_slack(plan, slack, shape, work);
   // An input that L2 holds easily is fetched whole.
   const bool fetches_all = tiles <= 4 * multiprocessors;
   plan.prefetching_blocks =

@@ -67,7 +67,7 @@ GPUPRIM_HOST_DEVICE constexpr int transform_packs() {
 // Elements to a block.
 template <class Input, class Output>
 inline constexpr int transform_tile =
-    block_threads* transform_packs<Input, Output>() * transform_reader_t<Input, Output>::width;
+    block_threads * transform_packs<Input, Output>() * transform_reader_t<Input, Output>::width;
 
 // One of the blocks that cover the input. Its set-up overlaps the previous kernel, for which it
 // waits.

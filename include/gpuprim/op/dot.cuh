@@ -30,8 +30,8 @@ using as_pair_t = std::conditional_t<is_zipped<T>, T, zipped<T, T>>;
 template <class T>
 inline constexpr bool is_number_pair = false;
 template <class A, class B>
-inline constexpr bool is_number_pair<zipped<A, B>> = (is_real<A> && is_real<B>) ||
-                                                     (is_complex<A> && std::is_same_v<A, B>);
+inline constexpr bool is_number_pair<zipped<A, B>> =
+    (is_real<A> && is_real<B>) || (is_complex<A> && std::is_same_v<A, B>);
 
 // Has a reducer's types, and keeps a static_assert the only error.
 template <class Reducer>

@@ -75,8 +75,8 @@ GPUPRIM_DEVICE std::int64_t narrow_products(const batch<T, N>& xs, const batch<T
 
 // Whether extreme_of can do better than comparing the elements' ranks.
 template <class T, int N>
-inline constexpr bool has_quick_extreme = (is_integer<T> || has_float_extremes) &&
-                                          (fills_words<T, N> || sizeof(T) == 4);
+inline constexpr bool has_quick_extreme =
+    (is_integer<T> || has_float_extremes) && (fills_words<T, N> || sizeof(T) == 4);
 
 // The largest element or else the smallest. A NaN wins, but loses its payload.
 template <bool Largest, class T, int N>
