@@ -122,6 +122,13 @@ TEMPLATE_TEST_CASE("a product neither overflows nor underflows on the way", "[ov
   expect_everywhere(stretched<T>({0.5, 2}, 3000), op::product{}, T{1});
   CHECK(in_a_kernel<op::product>(stretched<T>({0x1p-100, 0x1p100}, 900)) == 1);
 
+  // Partial products just short of being rescaled meet each other, and the largest factors.
+  for (const int exponent : {15, 51, 85, top_exponent<T> - 2}) {
+    const T large = std::ldexp(T{1}, exponent);
+    expect_everywhere(stretched<T>({large, 1 / large}, 544), op::product{}, T{1});
+    CHECK(in_a_kernel<op::product>(stretched<T>({1 / large, large}, 544)) == 1);
+  }
+
   constexpr T least = std::numeric_limits<T>::denorm_min();
   expect_reference<T>({least, 3 * least, most<T>, most<T>, 0x1p60}, op::product{});
   expect_everywhere<T>({least, least, inf}, op::product{}, T{inf});

@@ -64,7 +64,7 @@ struct float_product : orderless {
   GPUPRIM_DEVICE state identity() const { return {1, 0}; }
   GPUPRIM_DEVICE void absorb(state& s, T x, std::int64_t) const { multiply(s, convert<double>(x)); }
   GPUPRIM_DEVICE state merge(state left, state right) const {
-    return normalised({left.significand * right.significand, left.exponent + right.exponent});
+    return with_headroom({left.significand * right.significand, left.exponent + right.exponent});
   }
   GPUPRIM_DEVICE total_t<T> finish(state s) const {
     return convert<total_t<T>>(with_exponent(s.significand, s.exponent));
@@ -89,10 +89,11 @@ struct float_product : orderless {
   }
 
   GPUPRIM_DEVICE void multiply(state& s, double factor) const {
-    s = merge(s, sizeof(T) == 8 ? normalised({factor, 0}) : state{factor, 0});
+    s = merge(s, sizeof(T) == 8 ? with_headroom({factor, 0}) : state{factor, 0});
   }
 
   GPUPRIM_DEVICE state merge_warp(state s) const {
+    s = normalised(s);
     const std::uint64_t exponent =
         integer_sum<std::int64_t>{}.merge_warp(static_cast<std::uint64_t>(s.exponent));
     return normalised({butterfly(s.significand, times{}), static_cast<std::int64_t>(exponent)});
@@ -101,6 +102,11 @@ struct float_product : orderless {
   GPUPRIM_DEVICE static state normalised(state s) {
     const int excess = exponent_of(s.significand);
     return {s.significand * power_of_two(-excess), s.exponent + excess};
+  }
+  // Leaves room to multiply by another state, or by four floats. Most states have it already.
+  GPUPRIM_DEVICE static state with_headroom(state s) {
+    const int excess = exponent_of(s.significand);
+    return -256 < excess && excess < 256 ? s : normalised(s);
   }
 };
 

@@ -148,7 +148,8 @@ GPUPRIM_DEVICE std::uint64_t atomic_exchange(std::uint64_t* word, std::uint64_t 
 GPUPRIM_DEVICE void store_for_host(std::uint64_t* word, std::uint64_t x) {
   asm volatile("st.relaxed.sys.u64 [%0], %1;" ::"l"(word), "l"(x) : "memory");
 }
-GPUPRIM_DEVICE void release_to_host(std::uint64_t* word, std::uint64_t x) {
+// Out of line, so that a branch around it stays a branch: its fence is slow even if predicated off.
+__device__ __noinline__ inline void release_to_host(std::uint64_t* word, std::uint64_t x) {
   asm volatile("st.release.sys.u64 [%0], %1;" ::"l"(word), "l"(x) : "memory");
 }
 
