@@ -105,8 +105,8 @@ struct float_product : orderless {
   }
   // Leaves room to multiply by another state, or by four floats. Most states have it already.
   GPUPRIM_DEVICE static state with_headroom(state s) {
-    const int excess = exponent_of(s.significand);
-    return -256 < excess && excess < 256 ? s : normalised(s);
+    const double size = fabs(s.significand);
+    return 0x1p-256 < size && size < 0x1p256 ? s : normalised(s);
   }
 };
 
