@@ -14,7 +14,7 @@ target_link_libraries(gpuprim_test_main PUBLIC Catch2::Catch2)
 set(topics axes batch collectives composition elementwise exact inputs multi_stream operators
            overflow planners runtime segments statistics)
 if(GPUPRIM_EMULATOR)
-  list(APPEND topics launches)
+  list(APPEND topics devices launches scheduler)
 endif()
 if(GMP_LIBRARY)
   list(APPEND topics exact_oracle)

@@ -3,7 +3,7 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LES
 endif()
 find_package(Boost REQUIRED CONFIG COMPONENTS context)
 
-add_library(gpuprim_emulator STATIC driver.cpp runtime.cpp scheduler.cpp)
+add_library(gpuprim_emulator STATIC driver.cpp runtime.cpp scheduler.cpp thread_block.cpp)
 # This folder comes before include/, so its platform headers replace the library's.
 target_include_directories(gpuprim_emulator BEFORE PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 # CUDA 13 keeps libcu++ in include/cccl.

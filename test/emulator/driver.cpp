@@ -8,7 +8,7 @@
 namespace emulator {
 namespace {
 
-CUctx_st primary{1, false};
+CUctx_st primary{1, false, {}};
 std::atomic<unsigned long long> next_context_id{2};
 thread_local std::array<CUcontext, 8> contexts{&primary};
 thread_local std::size_t top = 0;
@@ -86,6 +86,15 @@ int look_up(const char* symbol, void** function, int, cuuint64_t, void*) {
   return answer(function, driver.at(symbol));
 }
 
+void in_context(context_kind kind, device_model device, const std::function<void()>& work) {
+  // Each takes the address of the last one of its kind, as a real one often does.
+  static std::map<context_kind, CUctx_st> places;
+  CUcontext context = &(places[kind] = {next_context_id++, kind == context_kind::green, device});
+  push_context(context);
+  work();
+  pop_context(&context);
+}
+
 }  // namespace
 
 CUcontext current_context() { return contexts[top]; }
@@ -93,12 +102,10 @@ void bind_primary_context() { contexts[top] = &primary; }
 bool last_launch_overlapped() { return overlapped; }
 
 void in_new_context(context_kind kind, const std::function<void()>& work) {
-  // Each takes the address of the last one of its kind, as a real one often does.
-  static std::map<context_kind, CUctx_st> places;
-  CUcontext context = &(places[kind] = {next_context_id++, kind == context_kind::green});
-  push_context(context);
-  work();
-  pop_context(&context);
+  in_context(kind, {}, work);
+}
+void on_device_like(device_model device, const std::function<void()>& work) {
+  in_context(context_kind::ordinary, device, work);
 }
 
 }  // namespace emulator

@@ -6,6 +6,7 @@
 struct CUctx_st {
   unsigned long long id;
   bool is_green;
+  emulator::device_model device;
 };
 struct CUstream_st {
   unsigned long long id;

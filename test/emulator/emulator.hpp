@@ -1,5 +1,5 @@
 // Runs CUDA kernels on the CPU, one fiber per thread. Every file of an emulator build starts with
-// this header. Blocks run one at a time, and both blocks and threads in a seeded random order.
+// this header. A few blocks take turns, and both blocks and threads run in a seeded random order.
 // It cannot show fences, races between streams, graph capture or PTX.
 #pragma once
 
@@ -11,6 +11,7 @@
 #include <cstdint>
 #include <functional>
 #include <tuple>
+#include <utility>
 
 #define GPUPRIM_EMULATED 1
 
@@ -27,11 +28,30 @@ using lane_words = std::array<std::uint32_t, 32>;
 const lane_words& meet_lanes(unsigned mask, std::uint32_t word);
 // Waits for the block, and returns whether any thread voted.
 bool meet_block(bool vote);
+// The lanes that make this call together. In half of all blocks, each lane is alone.
+unsigned converged_lanes();
 unsigned lane();
+
+// Lets other blocks run.
+void yield();
+// Stands for a loop that polls memory. The condition may be tested from outside the thread.
+void wait_until(const std::function<bool()>& condition);
+// No other block runs until this one ends.
+void run_block_alone();
+
+// Replaces x by update(x) and returns the old value. Other blocks may run just before and after.
+template <class T, class Update>
+T atomically(T& x, const Update& update) {
+  yield();
+  const T old = std::exchange(x, update(x));
+  yield();
+  return old;
+}
 
 // The block's memory for `key`. It is garbage at first, so a missing barrier gives a wrong result.
 void* shared_memory(const void* key, std::size_t bytes);
 
+// Fails with cudaErrorLaunchTimeout on a deadlock.
 cudaError_t run_grid(dim3 blocks, dim3 threads, const std::function<void()>& kernel);
 
 // Makes the launch fail that comes after so many more have run.
@@ -45,6 +65,19 @@ enum class context_kind { ordinary, green };
 // Does the work in a context that is made for it, and destroyed afterwards.
 void in_new_context(context_kind kind, const std::function<void()>& work);
 CUcontext current_context();
+
+// Small by default, since the cost follows the number of threads.
+struct device_model {
+  int multiprocessors = 3;
+  int threads_per_multiprocessor = 1024;
+
+  int blocks_per_multiprocessor(int threads) const { return threads_per_multiprocessor / threads; }
+  int resident_blocks(int threads) const {
+    return multiprocessors * blocks_per_multiprocessor(threads);
+  }
+};
+// Does the work in a new context on such a device.
+void on_device_like(device_model device, const std::function<void()>& work);
 
 template <class... Parameters, class... Arguments>
 cudaError_t launch(const cudaLaunchConfig_t* config, void (*kernel)(Parameters...),
@@ -60,9 +93,11 @@ using kernel_runner = std::function<void(void**)>;
 
 #define cudaLaunchKernelEx ::emulator::launch
 
-// What the examples' own kernels use.
+// What the examples' own kernels use. All blocks have the same static variable, so they queue up.
 #undef __shared__
-#define __shared__ static
+#define __shared__               \
+  ::emulator::run_block_alone(); \
+  static
 inline void __syncthreads() { emulator::meet_block(false); }
 inline void __syncwarp(unsigned mask = ~0U) { emulator::meet_lanes(mask, 0); }
 inline void __threadfence() {}
@@ -72,6 +107,6 @@ inline int __shfl_down_sync(unsigned mask, int value, unsigned distance) {
   return static_cast<int>(emulator::meet_lanes(mask, static_cast<std::uint32_t>(value))[from]);
 }
 inline unsigned atomicInc(unsigned* counter, unsigned last) {
-  return std::exchange(*counter, *counter >= last ? 0 : *counter + 1);
+  return emulator::atomically(*counter, [=](unsigned old) { return old >= last ? 0 : old + 1; });
 }
 long long clock64();

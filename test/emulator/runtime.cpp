@@ -83,17 +83,17 @@ cudaError_t cudaSetDevice(int device) {
 cudaError_t cudaGetDeviceFlags(unsigned* flags) { return answer(flags, 0U); }
 cudaError_t cudaDeviceSynchronize() { return cudaSuccess; }
 
-// Few multiprocessors, since the cost follows the number of threads.
 cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr which, int) {
-  return answer(value, which == cudaDevAttrMultiProcessorCount ? 3 : 1);
+  const emulator::device_model device = emulator::current_context()->device;
+  return answer(value, which == cudaDevAttrMultiProcessorCount ? device.multiprocessors : 1);
 }
 cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, const void*) {
   attributes->maxThreadsPerBlock = 1024;
   return answer(&attributes->ptxVersion, 90);
 }
-cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, const void*, int,
+cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, const void*, int threads,
                                                           std::size_t) {
-  return answer(blocks, 1);
+  return answer(blocks, emulator::current_context()->device.blocks_per_multiprocessor(threads));
 }
 
 // ---- Memory

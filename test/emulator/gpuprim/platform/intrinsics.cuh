@@ -13,8 +13,7 @@ namespace gpuprim::detail {
 inline void sync_block() { emulator::meet_block(false); }
 inline bool sync_block_any(bool vote) { return emulator::meet_block(vote); }
 inline void sync_lanes(unsigned mask) { emulator::meet_lanes(mask, 0); }
-// Fibers run one at a time.
-inline unsigned converged_lanes() { return 1U << emulator::lane(); }
+using emulator::converged_lanes;
 inline unsigned ballot(unsigned mask, bool vote) {
   const auto& votes = emulator::meet_lanes(mask, vote ? 1U << emulator::lane() : 0);
   unsigned lanes = 0;
@@ -66,20 +65,21 @@ inline void start_loads_now() {}
 inline void use_only_from_here(std::uint32_t&) {}
 inline uint4 load_once(const uint4* word) { return *word; }
 
-// Only one fiber runs at a time, so every access is atomic.
 inline std::uint32_t draw_ticket(std::uint32_t* counter, std::uint32_t last) {
   return atomicInc(counter, last);
 }
 inline std::uint32_t atomic_add(std::uint32_t* word, std::uint32_t x) {
-  return std::exchange(*word, *word + x);
+  return emulator::atomically(*word, [x](std::uint32_t old) { return old + x; });
 }
 inline std::uint32_t atomic_add_acq_rel(std::uint32_t* word, std::uint32_t x) {
   return atomic_add(word, x);
 }
 inline void fence() {}
-inline void atomic_add(std::uint64_t* word, std::uint64_t x) { *word += x; }
+inline void atomic_add(std::uint64_t* word, std::uint64_t x) {
+  emulator::atomically(*word, [x](std::uint64_t old) { return old + x; });
+}
 inline std::uint64_t atomic_exchange(std::uint64_t* word, std::uint64_t x) {
-  return std::exchange(*word, x);
+  return emulator::atomically(*word, [x](std::uint64_t) { return x; });
 }
 inline void store_for_host(std::uint64_t* word, std::uint64_t x) { *word = x; }
 inline void release_to_host(std::uint64_t* word, std::uint64_t x) { *word = x; }

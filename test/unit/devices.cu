@@ -1,0 +1,50 @@
+// The plans that only a much smaller or larger device gets, on the emulator.
+#include "support/segments.cuh"
+#include "support/shapes.cuh"
+
+using namespace test;
+using emulator::device_model;
+namespace op = gpu::op;
+
+namespace {
+
+constexpr device_model smallest{.multiprocessors = 1, .threads_per_multiprocessor = 1024};
+constexpr device_model small{.multiprocessors = 1, .threads_per_multiprocessor = 2048};
+constexpr device_model h100{.multiprocessors = 132, .threads_per_multiprocessor = 2048};
+
+template <class Op>
+void check_several_waves(device_model device, Op which) {
+  rng random(50);
+  const auto xs = random_values<std::uint32_t>(random, pick(random, 500000, 600000));
+  emulator::on_device_like(device, [&] {
+    CHECK(agrees(which, xs.view(), gpu::reduce(on_device<std::uint32_t>(xs, 1), which)));
+    CHECK(gridDim.x > static_cast<unsigned>(device.resident_blocks(static_cast<int>(blockDim.x))));
+  });
+}
+
+}  // namespace
+
+TEST_CASE("a large input takes several waves of blocks", "[devices]") {
+  check_several_waves(small, op::sum{});
+  check_several_waves(smallest, unordered_print{});
+}
+
+TEST_CASE("every shape is right on small and large devices", "[devices]") {
+  rng random(51);
+  for (const device_model device : {smallest, small, h100}) {
+    CAPTURE(device.multiprocessors, device.threads_per_multiprocessor);
+    emulator::on_device_like(device, [&] {
+      const auto xs = random_values<std::uint32_t>(random, pick(random, 70000, 90000));
+      std::vector<std::size_t> lengths(400);
+      for (std::size_t& length : lengths) length = pick_size(random, 10000);
+      const segmented<std::uint32_t, int> segments(random, lengths);
+
+      const auto check = [&](auto which) {
+        in_every_shape(xs, which, [expected = which.of(xs)](print got) { CHECK(got == expected); });
+        segments.check(which);
+      };
+      check(ordered_print{});
+      check(unordered_print{});
+    });
+  }
+}
