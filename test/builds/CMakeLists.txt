@@ -10,6 +10,8 @@ endif()
 
 # The oldest standard that the headers promise.
 set(CMAKE_CUDA_STANDARD 17)
+# Relocatable code does not link at the level that CI compiles with.
+string(REPLACE Ofast-compile=max Ofast-compile=mid CMAKE_CUDA_FLAGS_RELEASE "${CMAKE_CUDA_FLAGS_RELEASE}")
 
 # ---- Every public header alone. The MPI and NCCL tests start with theirs.
 file(GLOB headers RELATIVE ${PROJECT_SOURCE_DIR}/include/gpuprim ${PROJECT_SOURCE_DIR}/include/gpuprim/*.cuh)
@@ -29,8 +31,9 @@ function(add_smoke_test name)
 endfunction()
 
 add_smoke_test(rdc)
-set_property(TARGET smoke_rdc PROPERTY CUDA_SEPARABLE_COMPILATION ON)
 add_smoke_test(device_debug -G)
+add_smoke_test(rdc_debug -G)
+set_property(TARGET smoke_rdc smoke_rdc_debug PROPERTY CUDA_SEPARABLE_COMPILATION ON)
 add_smoke_test(fast_math --use_fast_math -DGPUPRIM_ENABLE_NVTX)
 add_smoke_test(per_thread --default-stream=per-thread -Xcompiler=-fno-exceptions)
 add_smoke_test(hostile_macros -DHOSTILE_MACROS -D__CUDA_NO_HALF_OPERATORS__ -D__CUDA_NO_HALF2_OPERATORS__

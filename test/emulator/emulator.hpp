@@ -70,6 +70,7 @@ CUcontext current_context();
 struct device_model {
   int multiprocessors = 3;
   int threads_per_multiprocessor = 1024;
+  int largest_block = 1024;  // less if kernels need many registers
 
   int blocks_per_multiprocessor(int threads) const { return threads_per_multiprocessor / threads; }
   int resident_blocks(int threads) const {

@@ -88,7 +88,7 @@ cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr which, int) {
   return answer(value, which == cudaDevAttrMultiProcessorCount ? device.multiprocessors : 1);
 }
 cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, const void*) {
-  attributes->maxThreadsPerBlock = 1024;
+  attributes->maxThreadsPerBlock = emulator::current_context()->device.largest_block;
   return answer(&attributes->ptxVersion, 90);
 }
 cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, const void*, int threads,

@@ -119,10 +119,13 @@ cudaError_t run_grid(dim3 blocks, dim3 threads, const std::function<void()>& ker
     return cudaErrorInvalidConfiguration;
   }
 
+  const device_model device = current_context()->device;
+  if (std::cmp_greater(block_size, device.largest_block)) return cudaErrorLaunchOutOfResources;
+
   gridDim = blocks;
   blockDim = threads;
-  const auto capacity = static_cast<std::size_t>(
-      current_context()->device.resident_blocks(static_cast<int>(block_size)));
+  const auto capacity =
+      static_cast<std::size_t>(device.resident_blocks(static_cast<int>(block_size)));
   return the_scheduler().run(grid_size, capacity, kernel) ? cudaSuccess : cudaErrorLaunchTimeout;
 }
 

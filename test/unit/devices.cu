@@ -11,6 +11,8 @@ namespace {
 constexpr device_model smallest{.multiprocessors = 1, .threads_per_multiprocessor = 1024};
 constexpr device_model small{.multiprocessors = 1, .threads_per_multiprocessor = 2048};
 constexpr device_model h100{.multiprocessors = 132, .threads_per_multiprocessor = 2048};
+// As kernels built with -G and -rdc=true see it.
+constexpr device_model debugged{.threads_per_multiprocessor = 512, .largest_block = 256};
 
 template <class Op>
 void check_several_waves(device_model device, Op which) {
@@ -31,7 +33,7 @@ TEST_CASE("a large input takes several waves of blocks", "[devices]") {
 
 TEST_CASE("every shape is right on small and large devices", "[devices]") {
   rng random(51);
-  for (const device_model device : {smallest, small, h100}) {
+  for (const device_model device : {smallest, small, h100, debugged}) {
     CAPTURE(device.multiprocessors, device.threads_per_multiprocessor);
     emulator::on_device_like(device, [&] {
       const auto xs = random_values<std::uint32_t>(random, pick(random, 70000, 90000));

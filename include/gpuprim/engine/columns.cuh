@@ -155,9 +155,10 @@ GPUPRIM_LAUNCHER void launch_columns(const runtime::call& call, const T* data, c
                                      const detail::dimension& run) {
   detail::work_traits work = detail::traits_of<detail::span_input<T>, R>();
   work.batch = detail::rows_per_batch<T, Width, R>;
-  detail::columns_plan plan =
-      detail::plan_columns(layout, run, Width, detail::tile_limits<R, Width>::threads, work,
-                           call.device_for<columns_kernel<T, Width, R, Output>>());
+  const detail::device_shape device = call.device_for<columns_kernel<T, Width, R, Output>>();
+  const int largest_block =
+      detail::lesser(detail::tile_limits<R, Width>::threads, device.largest_block);
+  detail::columns_plan plan = detail::plan_columns(layout, run, Width, largest_block, work, device);
   if (!call.may_prefetch()) plan.prefetching_blocks = 0;
   const runtime::scratch_lease lease = call.scratch(plan.scratch_bytes, plan.tiles);
   call.launch<columns_kernel<T, Width, R, Output>, R, Output>({plan.blocks, plan.threads}, data,

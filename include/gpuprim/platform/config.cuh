@@ -10,15 +10,23 @@
 #if defined(__CUDACC__)
 #define GPUPRIM_DEVICE __device__ __forceinline__
 #define GPUPRIM_HOST_DEVICE __host__ __device__ __forceinline__
-#define GPUPRIM_LAUNCH_BOUNDS(threads, blocks) __launch_bounds__(threads, blocks)
 #define GPUPRIM_GRID_CONSTANT __grid_constant__
 #define GPUPRIM_ARCHITECTURES __CUDA_ARCH_LIST__
 #else
 #define GPUPRIM_DEVICE inline
 #define GPUPRIM_HOST_DEVICE inline
-#define GPUPRIM_LAUNCH_BOUNDS(threads, blocks)
 #define GPUPRIM_GRID_CONSTANT
 #define GPUPRIM_ARCHITECTURES host
+#endif
+
+#if !defined(__CUDACC__)
+#define GPUPRIM_LAUNCH_BOUNDS(threads, blocks)
+#elif defined(__CUDACC_RDC__) && defined(__CUDACC_DEBUG__)
+// Functions are then compiled apart, with up to 255 registers, and a kernel that allows them fewer
+// does not link. Only blocks of up to 256 threads have that many.
+#define GPUPRIM_LAUNCH_BOUNDS(threads, blocks) __launch_bounds__((threads) < 256 ? (threads) : 256)
+#else
+#define GPUPRIM_LAUNCH_BOUNDS(threads, blocks) __launch_bounds__(threads, blocks)
 #endif
 
 #if defined(__CUDA_ARCH__)

@@ -42,7 +42,8 @@ enum class in_place { refused, allowed };
 // What a planner needs to know of the GPU.
 struct device_shape {
   int multiprocessors;
-  int resident_threads;  // of the kernel in question, on each multiprocessor
+  int resident_threads;      // of the kernel in question, on each multiprocessor
+  int largest_block = 1024;  // that the kernel was built for
 
   int resident_blocks(int threads = 256) const {
     return multiprocessors * greater(resident_threads / threads, 1);
@@ -87,7 +88,8 @@ class call {
   // a smaller one would crowd onto the multiprocessors that come free first.
   template <auto Kernel>
   detail::device_shape device_for() const {
-    return {context_.multiprocessors, context_.facts_of<Kernel>(name_).resident_threads};
+    const kernel_facts facts = context_.facts_of<Kernel>(name_);
+    return {context_.multiprocessors, facts.resident_threads, facts.largest_block};
   }
 
   // Whether the admitted inputs are in device memory. Others would cross the bus twice.

@@ -15,6 +15,7 @@ struct kernel_facts {
   // A kernel built only for older GPUs has no wait in it, even when it runs on a newer one.
   bool can_overlap;
   int resident_threads;  // on each multiprocessor
+  int largest_block;
 };
 
 // The kernels that one context has loaded.
@@ -63,7 +64,8 @@ class kernel_table {
                                                                  attributes.maxThreadsPerBlock, 0),
                    call);
     throw_on_error(find_handle(&handle), call);
-    return {handle, attributes.ptxVersion >= 90, blocks * attributes.maxThreadsPerBlock};
+    const int largest_block = attributes.maxThreadsPerBlock;
+    return {handle, attributes.ptxVersion >= 90, blocks * largest_block, largest_block};
   }
 
   CUcontext owner_;
