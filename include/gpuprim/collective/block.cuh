@@ -13,19 +13,20 @@ template <std::size_t Bytes>
 struct alignas(Bytes) warp_slots {
   unsigned char bytes[most_threads / warp_size * Bytes];
 };
-template <class State>
+template <class State, class Owner>
 GPUPRIM_DEVICE State* slots_of_warps() {
-  return reinterpret_cast<State*>(shared<warp_slots<power_of_two_above(sizeof(State))>>().bytes);
+  using memory = warp_slots<power_of_two_above(sizeof(State))>;
+  return reinterpret_cast<State*>(shared<memory, Owner>().bytes);
 }
 
 // A larger state passes in pieces of this size.
 using state_piece = batch<std::uint32_t, 16>;
 
 // Lane k of the first warp gets the state of warp k's first lane, if k is below `count`.
-template <class State>
+template <class Owner, class State>
 GPUPRIM_DEVICE State gather_in_pieces(const State& state, team block, int count) {
   constexpr int piece_count = divide_up(size_of<State>, size_of<state_piece>);
-  state_piece* of_warp = slots_of_warps<state_piece>();
+  state_piece* of_warp = slots_of_warps<state_piece, Owner>();
   auto pieces = from_bytes_of<batch<state_piece, piece_count>>(state);
   GPUPRIM_UNROLL
   for (int k = 0; k < piece_count; ++k) {
@@ -38,7 +39,7 @@ GPUPRIM_DEVICE State gather_in_pieces(const State& state, team block, int count)
 }
 
 // Thread 0 gets the states merged in order. The block must meet at a barrier before it calls again.
-template <warps Warps, class R, class State>
+template <warps Warps, class Owner = void, class R, class State>
 GPUPRIM_DEVICE State block_merge(const R& reducer, State state, team block) {
   const int lane = lane_of(block.rank);
   const int lanes = block.size - (block.rank - lane);
@@ -52,14 +53,14 @@ GPUPRIM_DEVICE State block_merge(const R& reducer, State state, team block) {
   const int count = warp_of(block.size + warp_size - 1);
   constexpr bool is_whole = sizeof(State) <= sizeof(state_piece);
   if constexpr (is_whole) {
-    if (lane == 0) slots_of_warps<State>()[warp_of(block.rank)] = state;
+    if (lane == 0) slots_of_warps<State, Owner>()[warp_of(block.rank)] = state;
     sync_block();
   } else {
-    state = gather_in_pieces(state, block, count);
+    state = gather_in_pieces<Owner>(state, block, count);
   }
   if (block.rank < warp_size) {
     if constexpr (is_whole) {
-      state = lane < count ? slots_of_warps<State>()[lane] : reducer.identity();
+      state = lane < count ? slots_of_warps<State, Owner>()[lane] : reducer.identity();
     } else if (lane >= count) {
       state = reducer.identity();
     }

@@ -21,9 +21,10 @@ struct column_cells {
 // Threads stand in rows of `across`, and those of the first down.size rows have a state. The first
 // row gets the merged ones. The block must meet at a barrier before it calls again.
 template <class R, class State>
-GPUPRIM_DEVICE State merge_columns(const R& reducer, State state, team down, int across) {
+GPUPRIM_DEVICE State merge_columns(const R& reducer, State state, column_cells<State>& cells,
+                                   team down, int across) {
   constexpr int radix = sizeof(State) <= 32 ? 4 : 2;
-  State* column = &shared<column_cells<State>>().cell[linear_block().rank - down.rank * across];
+  State* column = &cells.cell[linear_block().rank - down.rank * across];
   // Order needs neighbours to merge, whose results then lie further and further apart.
   int pitch = across;
   GPUPRIM_NO_UNROLL

@@ -108,14 +108,14 @@ struct block_tally {
 
 // grid_merge for a block state. Tallies merge by integer addition, in any order, so the blocks add
 // theirs straight to the words after the ticket. Returns null to all threads but one.
-template <class BlockState>
+template <class Owner, class BlockState>
 GPUPRIM_DEVICE const std::int64_t* grid_tally(BlockState& state, team block, team blocks,
                                               std::uint32_t* counters) {
-  std::int64_t* tally = shared<block_tally<BlockState::tally_size>>().entry;
+  std::int64_t* tally = shared<block_tally<BlockState::tally_size>, Owner>().entry;
   const auto total = [counters](int k) {
     return reinterpret_cast<std::uint64_t*>(counters) + 1 + k;
   };
-  state.close(block, [&](int k, std::int64_t entry) {
+  state.template close<Owner>(block, [&](int k, std::int64_t entry) {
     if (blocks.size == 1) {
       tally[k] = entry;
     } else if (entry != 0) {

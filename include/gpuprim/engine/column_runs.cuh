@@ -36,11 +36,11 @@ inline axes_layout with_runs_as_columns(axes_layout layout) {
 
 // The block's first row has the states of a tile, in which each run of columns makes one result.
 template <class R, class States, class Output>
-GPUPRIM_DEVICE void put_runs(const R& reducer, const States& states, const Output& out,
-                             const columns_plan& plan, int tile) {
+GPUPRIM_DEVICE void put_runs(const R& reducer, const States& states, column_cells<States>& cells,
+                             const Output& out, const columns_plan& plan, int tile) {
   constexpr int width = size_of<decltype(States::items)> / size_of<identity_t<R>>;
   const team block = linear_block();
-  auto& cell = shared<column_cells<States>>().cell;
+  auto& cell = cells.cell;
   if (block.rank < plan.across) cell[block.rank] = states;
   sync_block();
 

@@ -113,16 +113,17 @@ __global__ void GPUPRIM_LAUNCH_BOUNDS((detail::tile_limits<R, Width>::launched),
     absorb_column<T, Width>(reducer, states, column, index, plan, rows, wait);
   }
   wait();
+  struct this_kernel;
+  auto& cells = shared<column_cells<decltype(states)>, this_kernel>();
   if (reads_pieces) {
-    auto& cell = shared<column_cells<decltype(states)>>().cell;
-    if (seat.active) cell[stands_in_for(plan)] = states;
+    if (seat.active) cells.cell[stands_in_for(plan)] = states;
     sync_block();
     seat = {plan, tile, block.rank};
-    states = seat.active ? cell[block.rank] : columns.identity();
+    states = seat.active ? cells.cell[block.rank] : columns.identity();
   }
   const team down = seat.down;
   const int across = block.rank - down.rank * plan.across;
-  states = merge_columns(columns, states, down, plan.across);
+  states = merge_columns(columns, states, cells, down, plan.across);
 
   if (blocks.size > 1) {
     auto* partials =
@@ -132,14 +133,14 @@ __global__ void GPUPRIM_LAUNCH_BOUNDS((detail::tile_limits<R, Width>::launched),
     if (!block_arrives_last(scratch.counters() + tile, blocks.size, block)) return;
     states = merge_share<8>(columns, blocks.size, down,
                             [&](int k) { return partials[k * plan.across]; });
-    states =
-        merge_columns(columns, states, {down.rank, lesser(down.size, blocks.size)}, plan.across);
+    states = merge_columns(columns, states, cells, {down.rank, lesser(down.size, blocks.size)},
+                           plan.across);
     sync_block();
     if (block.rank == 0) post_receipt(scratch);
   }
 
   if (is_commutative<R> && plan.run > 1) {
-    put_runs(reducer, states, out, plan, tile);
+    put_runs(reducer, states, cells, out, plan, tile);
   } else if (seat.active && down.rank == 0) {
     const std::int64_t step = plan.layout.kept.loop[0].step / Width;
     GPUPRIM_UNROLL

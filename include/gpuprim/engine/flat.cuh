@@ -43,9 +43,9 @@ GPUPRIM_DEVICE void reduce_job(const Input& in, const R& reducer, const meeting<
                                const shared_range& range, kernel_wait wait, const Done& done) {
   const team block = linear_block();
   if constexpr (has_block_state<R>) {
-    auto state = R::block_state::open(block);
+    auto state = R::block_state::template open<Done>(block);
     absorb_share(in, reducer, state, range, wait);
-    if (const std::int64_t* tally = grid_tally(state, block, job.blocks, job.counter)) {
+    if (const std::int64_t* tally = grid_tally<Done>(state, block, job.blocks, job.counter)) {
       done(R::block_state::state_of(tally));
     }
   } else {

@@ -74,7 +74,7 @@ struct sparse_meeting : meeting<State> {
   }
 
   // The last block's thread 0 gets the states merged in order. The flags are then lowered.
-  template <class R>
+  template <class Owner, class R>
   GPUPRIM_DEVICE State merge(const R& reducer, team block) const {
     const State state = merge_share<3>(reducer, this->blocks.size, block, [&](int k) {
       const State left = this->partials[k];
@@ -83,7 +83,7 @@ struct sparse_meeting : meeting<State> {
     sync_block();
     GPUPRIM_NO_UNROLL
     for (int k = block.rank; k < this->blocks.size; k += block.size) this->counter[1 + k] = 0;
-    return block_merge<warps::whole>(reducer, state, block);
+    return block_merge<warps::whole, Owner>(reducer, state, block);
   }
 
   // Whoever gets the scratch next must find the counter and the flags at zero.
@@ -96,7 +96,7 @@ struct sparse_meeting : meeting<State> {
 
 // Finishes every segment that the ends of the block's stretches hold. In a block that has passed
 // the meeting, the last thread has the ticket.
-template <class Join, class Ends, int Stretches>
+template <class Owner, class Join, class Ends, int Stretches>
 GPUPRIM_DEVICE void join_ends(const Join& join, const batch<Ends, Stretches>& of_stretch,
                               bool shares_segment, std::uint32_t ticket,
                               const sparse_meeting<Ends>& meet, const workspace_ref& scratch) {
@@ -121,7 +121,7 @@ GPUPRIM_DEVICE void join_ends(const Join& join, const batch<Ends, Stretches>& of
   }
   if (!sync_block_any(has_states)) return;
 
-  const Ends ends = meet.merge(join, block);
+  const Ends ends = meet.template merge<Owner>(join, block);
   if (block.rank == 0) join.finish(ends);
   if (block.rank == block.size - 1) meet.close(scratch);
 }

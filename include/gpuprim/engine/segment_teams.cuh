@@ -45,7 +45,7 @@ class segment_teams {
   GPUPRIM_DEVICE static void reduce(const Input& in, const R& reducer, const stretch<Offset>& work,
                                     bool /*prefetch*/, const Emit& emit) {
     const int lane = lane_of(linear_block().rank);
-    turn* turns = &shared<block_memory>().turns[linear_block().rank - lane];
+    turn* turns = &shared<block_memory, Emit>().turns[linear_block().rank - lane];
     const std::int64_t first_index = uses_index<R> ? work.first_index() : 0;
     Offset from = work.offset(lane);
     Offset to = work.offset(lane + 1);

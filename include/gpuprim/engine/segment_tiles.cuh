@@ -51,7 +51,7 @@ class segment_tiles {
   template <class Emit>
   GPUPRIM_DEVICE static void reduce(const Input& in, const R& reducer, const stretch<Offset>& work,
                                     bool prefetch, const Emit& emit) {
-    const segment_tiles tiles(in, reducer, work, prefetch);
+    const segment_tiles tiles(in, reducer, work, prefetch, shared<block_memory, Emit>());
     const team lanes{tiles.lane_, warp_size};
     // Offsets that descend behind what was reached could have the stretch read over and over.
     for (int next = 0, reached = 0; next <= work.last;) {
@@ -75,8 +75,12 @@ class segment_tiles {
   static constexpr int long_length = 2 * tile;
 
   GPUPRIM_DEVICE segment_tiles(const Input& in, const R& reducer, const stretch<Offset>& work,
-                               bool prefetch)
-      : in_(in), reducer_(reducer), work_(work), prefetch_(prefetch) {}
+                               bool prefetch, block_memory& memory)
+      : in_(in),
+        reducer_(reducer),
+        work_(work),
+        prefetch_(prefetch),
+        memory_(memory.of_warp[warp_of(linear_block().rank)]) {}
 
   // Calls emit(segment, state) for some segments from `next` on, and moves `next` past them.
   // Returns where the last tile starts.
@@ -214,7 +218,7 @@ class segment_tiles {
   const stretch<Offset>& work_;
   bool prefetch_;
   int lane_ = lane_of(linear_block().rank);
-  warp_memory& memory_ = shared<block_memory>().of_warp[warp_of(linear_block().rank)];
+  warp_memory& memory_;
 };
 
 }  // namespace gpuprim::detail

@@ -49,10 +49,10 @@ GPUPRIM_DEVICE void prefetch_stretch(const Input& in, const segment_path<Offset>
 }
 
 // One warp searches for the whole block.
-template <class Offset>
+template <class Owner, class Offset>
 GPUPRIM_DEVICE path_part<Offset> find_block_part(const segment_path<Offset>& path,
                                                  const segments_plan& plan) {
-  auto& found = shared<path_part<Offset>>();
+  auto& found = shared<path_part<Offset>, Owner>();
   if (linear_block().rank < warp_size) {
     path_part<Offset> part =
         path.part_of(path.segments_from(0, path.segments), linear_grid(), plan.between_blocks);
@@ -106,6 +106,7 @@ template <class Method, class Input, class Offset, class R, class Output>
 __global__ void GPUPRIM_LAUNCH_BOUNDS(detail::block_threads, Method::blocks) segments_kernel(
     const GPUPRIM_GRID_CONSTANT detail::segments_task<Input, Offset, R, Output> task) {
   using namespace detail;
+  struct this_kernel;
   using ends_type = loose_ends<identity_t<R>>;
   const segment_path<Offset>& path = task.path;
   const segments_plan& plan = task.plan;
@@ -120,7 +121,7 @@ __global__ void GPUPRIM_LAUNCH_BOUNDS(detail::block_threads, Method::blocks) seg
   const bool alone = plan.block_segments > 0;
   const path_part<Offset> ours =
       alone ? path.segments_from(blocks.rank * plan.block_segments, plan.block_segments)
-            : find_block_part(path, plan);
+            : find_block_part<this_kernel>(path, plan);
   const sparse_meeting<ends_type> meet{
       meeting_in<ends_type>(task.scratch, alone ? team{0, 1} : blocks)};
   const bool passes = !alone && !ours.shares_segment && block.rank == block.size - 1;
@@ -128,11 +129,11 @@ __global__ void GPUPRIM_LAUNCH_BOUNDS(detail::block_threads, Method::blocks) seg
 
   const path_part<Offset> mine =
       stretches.size == 1 ? ours : find_warp_part(path, ours, plan.between_blocks.leeway);
-  auto& ends = shared<stretch_ends<ends_type, Method::stretches>>().of_stretch;
+  auto& ends = shared<stretch_ends<ends_type, Method::stretches>, this_kernel>().of_stretch;
   reduce_stretch<Method>(task.in, path.stretch_of(mine), task.join, plan.prefetching_blocks > 0,
                          ends[stretches.rank]);
   let_next_kernel_start();
-  join_ends(task.join, ends, ours.shares_segment, ticket, meet, task.scratch);
+  join_ends<this_kernel>(task.join, ends, ours.shares_segment, ticket, meet, task.scratch);
 }
 
 template <class Method, class Input, class Offset, class R, class Output>

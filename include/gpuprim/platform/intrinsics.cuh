@@ -42,7 +42,11 @@ GPUPRIM_DEVICE std::uint32_t warp_max(std::uint32_t word) {
 }
 
 // The block's one uninitialised T in shared memory. Wrap T in a struct to get another.
-template <class T>
+//
+// With -rdc=true, a variable that several kernels use has one address in all, and the linker leaves
+// gaps as large as other such variables. So a kernel that needs much shared memory names itself as
+// the Owner of all of it, by any type that only it uses.
+template <class T, class Owner = void>
 GPUPRIM_DEVICE T& shared() {
   __shared__ alignas(T) alignas(16) unsigned char bytes[sizeof(T)];
   return *reinterpret_cast<T*>(bytes);

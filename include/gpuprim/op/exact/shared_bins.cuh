@@ -16,8 +16,9 @@ struct shared_bins {
   std::uint32_t* column;
   std::uint32_t seen;
 
+  template <class Owner>
   GPUPRIM_DEVICE static shared_bins open(team block) {
-    std::uint32_t* bins = shared<storage>().bins;
+    std::uint32_t* bins = shared<storage, Owner>().bins;
     for (int k = block.rank; k < 2 * sign_stride; k += block.size) bins[k] = 0;
     sync_block();
     return {bins + lane_of(block.rank), 0};
@@ -37,14 +38,14 @@ struct shared_bins {
   }
 
   // Calls emit(k, entry k of the block's tally) once for each k, on some thread.
-  template <class Emit>
+  template <class Owner, class Emit>
   GPUPRIM_DEVICE void close(team block, const Emit& emit) {
     for (std::uint32_t rest = seen; rest != 0; rest &= rest - 1) {
       atomic_add(column + (Words + trailing_ones(~rest)) * warp_size, 1U);
     }
     sync_block();
     // Four threads add up each entry's columns.
-    const auto* rows = reinterpret_cast<const uint4*>(shared<storage>().bins);
+    const auto* rows = reinterpret_cast<const uint4*>(shared<storage, Owner>().bins);
     const auto sum_of_eight = [rows](int slot) {
       const uint4 a = rows[2 * slot];
       const uint4 b = rows[2 * slot + 1];

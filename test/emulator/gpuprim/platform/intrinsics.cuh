@@ -40,7 +40,7 @@ inline std::uint32_t warp_max(std::uint32_t word) {
   return *std::max_element(words.begin(), words.end());
 }
 
-template <class T>
+template <class T, class Owner = void>
 T& shared() {
   static const char key = 0;
   return *static_cast<T*>(emulator::shared_memory(&key, sizeof(T)));
