@@ -78,8 +78,8 @@ std::size_t workspace_bytes() {
     return detail::plan_flat(INT64_MAX / 2, work, device, /*may_add_wave=*/true).shape.blocks;
   };
   const std::int64_t blocks =
-      detail::greater(blocks_at(detail::most_threads), blocks_at(2 * detail::most_threads));
-  return detail::greater(detail::flat_scratch_bytes<reducer>(blocks, work),
+      detail::max_of(blocks_at(detail::most_threads), blocks_at(2 * detail::most_threads));
+  return detail::max_of(detail::flat_scratch_bytes<reducer>(blocks, work),
                          workspace_ref::bytes_for(0, sizeof(result_t<T, Op>)));
 }
 

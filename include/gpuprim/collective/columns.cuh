@@ -11,7 +11,7 @@ inline constexpr int column_cell_bytes = 32768;
 // The most threads whose states fit in shared memory.
 template <class State>
 inline constexpr int column_threads =
-    lesser(power_of_two_below(column_cell_bytes / size_of<State>), most_threads);
+    min_of(power_of_two_below(column_cell_bytes / size_of<State>), most_threads);
 
 template <class State>
 struct column_cells {

@@ -34,10 +34,10 @@ template <int MostLoads, class R, class Partial>
 GPUPRIM_DEVICE identity_t<R> merge_share(const R& reducer, int count, team threads,
                                          const Partial& partial) {
   using state = identity_t<R>;
-  constexpr int at_once = greater(loads_at_once<R, MostLoads> - 1, 1);  // beside the first
+  constexpr int at_once = max_of(loads_at_once<R, MostLoads> - 1, 1);  // beside the first
   const int run = is_commutative<R> ? 1 : divide_up(count, threads.size);
   const int step = is_commutative<R> ? threads.size : 1;
-  const int end = is_commutative<R> ? count : lesser(count, (threads.rank + 1) * run);
+  const int end = is_commutative<R> ? count : min_of(count, (threads.rank + 1) * run);
   const auto load = [&](int k) { return k < end ? partial(k) : reducer.identity(); };
   state merged = load(threads.rank * run);
   GPUPRIM_NO_UNROLL
@@ -78,7 +78,7 @@ GPUPRIM_DEVICE bool grid_merge(const R& reducer, State& state, team block,
     if (block.rank == 0) job.partials[job.blocks.rank] = state;
     // One warp will do if it can load all the states at once, and then nobody waits at a barrier.
     if (job.blocks.size <= warp_size * loads_at_once<R, 5>) {
-      block.size = lesser(block.size, warp_size);
+      block.size = min_of(block.size, warp_size);
       if (block.rank >= warp_size) return false;
       if (ballot(all_lanes, draws_last(job.counter, job.blocks.size, block)) == 0) return false;
       sync_lanes(all_lanes);

@@ -17,7 +17,7 @@ struct word_planes {
 template <class R, class State, class Barrier>
 GPUPRIM_DEVICE void merge_level(const R& reducer, State& state, team block, int distance,
                                 const Barrier& barrier) {
-  constexpr int planes = lesser(word_count<State>, 2);
+  constexpr int planes = min_of(word_count<State>, 2);
   auto& exchange = shared<word_planes<planes>>().word;
   const int rank = block.rank;
   // Halving keeps the busy threads together, but only neighbours preserve order.
@@ -29,7 +29,7 @@ GPUPRIM_DEVICE void merge_level(const R& reducer, State& state, team block, int 
   words_of<State> words(state);
   GPUPRIM_UNROLL
   for (int first = 0; first < word_count<State>; first += planes) {
-    const int count = lesser(planes, word_count<State> - first);
+    const int count = min_of(planes, word_count<State> - first);
     if (first > 0) barrier();
     GPUPRIM_UNROLL
     for (int w = 0; w < planes; ++w) {
@@ -67,7 +67,7 @@ GPUPRIM_DEVICE State tree_merge(const R& reducer, State state, team block) {
 template <class R, class State>
 GPUPRIM_DEVICE State warp_unrolled_merge(const R& reducer, State state, team block) {
   const int lane = lane_of(block.rank);
-  const unsigned mask = lane_mask(0, lesser(warp_size, block.size - (block.rank - lane)));
+  const unsigned mask = lane_mask(0, min_of(warp_size, block.size - (block.rank - lane)));
   if (is_commutative<R>) merge_levels(reducer, state, block, warp_size);
   if (!is_commutative<R> || block.rank < warp_size) {
     GPUPRIM_UNROLL

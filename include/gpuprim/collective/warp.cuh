@@ -59,7 +59,7 @@ template <int Width, class R, class State>
 GPUPRIM_DEVICE State warp_merge(const R& reducer, const State& state, team block) {
   const int rank = block.rank & (Width - 1);
   const int first = lane_of(block.rank) - rank;
-  const int size = lesser(Width, block.size - (block.rank - rank));
+  const int size = min_of(Width, block.size - (block.rank - rank));
   // Groups need not arrive together, but shuffles are much quicker if they have.
   if (Width == warp_size ? size == warp_size : converged_lanes() == all_lanes) {
     const State merged = merge_teams(reducer, state, {rank, Width});

@@ -206,7 +206,7 @@ GPUPRIM_DEVICE void for_each_slowly(const batch<T, N>& xs, const Visit& visit) {
     visit(from_bytes_of<T>(units[0]));
     GPUPRIM_UNROLL
     for (int k = 0; k < count; ++k) {
-      const unit next = units[lesser(k + 1, count - 1)];
+      const unit next = units[min_of(k + 1, count - 1)];
       if constexpr (sizeof(T) < 4) {
         units[k] = funnel_right(units[k], next, 8 * sizeof(T));
       } else {

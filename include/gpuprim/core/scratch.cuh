@@ -19,7 +19,7 @@ struct workspace_ref {
   GPUPRIM_HOST_DEVICE static constexpr std::size_t bytes_for(std::size_t counters,
                                                              std::size_t partials) {
     return 8 *
-           detail::round_up(detail::greater(counters, detail::divide_up(partials, 7)), alignment);
+           detail::round_up(detail::max_of(counters, detail::divide_up(partials, 7)), alignment);
   }
 
   GPUPRIM_HOST_DEVICE std::size_t counter_bytes() const { return bytes / 8; }

@@ -43,17 +43,17 @@ using returned_t = evaluated_t<call_t, F, Arguments...>;
 
 // Not named min and max, which some programs define as macros.
 template <class T>
-GPUPRIM_HOST_DEVICE constexpr T lesser(T a, typename type_is<T>::type b) {
+GPUPRIM_HOST_DEVICE constexpr T min_of(T a, typename type_is<T>::type b) {
   return b < a ? b : a;
 }
 template <class T>
-GPUPRIM_HOST_DEVICE constexpr T greater(T a, typename type_is<T>::type b) {
+GPUPRIM_HOST_DEVICE constexpr T max_of(T a, typename type_is<T>::type b) {
   return a < b ? b : a;
 }
 template <class T>
 GPUPRIM_HOST_DEVICE constexpr T clamped(T x, typename type_is<T>::type low,
                                         typename type_is<T>::type high) {
-  return lesser(greater(x, low), high);
+  return min_of(max_of(x, low), high);
 }
 template <class T>
 GPUPRIM_HOST_DEVICE constexpr T divide_up(T x, typename type_is<T>::type by) {
@@ -170,7 +170,7 @@ GPUPRIM_DEVICE auto tree(const Term& term, const Join& join) -> decltype(term(0)
 struct larger {
   template <class T>
   GPUPRIM_DEVICE T operator()(const T& a, const T& b) const {
-    return greater(a, b);
+    return max_of(a, b);
   }
 };
 

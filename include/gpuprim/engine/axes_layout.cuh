@@ -62,7 +62,7 @@ struct loop_nest {
     std::int64_t run = count > 1 ? loop[0].rounds_in(begin) : 0;
     GPUPRIM_NO_UNROLL
     for (std::int64_t start = run * length; start < end; start += length, ++run) {
-      visit(locate(run, 1), greater(begin - start, 0), lesser(end - start, length));
+      visit(locate(run, 1), max_of(begin - start, 0), min_of(end - start, length));
     }
   }
 
@@ -76,7 +76,7 @@ struct loop_nest {
     int kept = 0;
     for (int d = 0; d < count; ++d) {
       if (loop[d].extent == 1) continue;
-      dimension& inner = loop[greater(kept - 1, 0)];
+      dimension& inner = loop[max_of(kept - 1, 0)];
       if (kept > 0 && loop[d].stride == inner.extent * inner.stride &&
           loop[d].step == inner.extent * inner.step) {
         inner.extent *= loop[d].extent;

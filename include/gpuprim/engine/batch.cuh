@@ -11,7 +11,7 @@ namespace detail {
 template <class Entry, int MostEntries = 512>
 struct job_table {
   // Larger parameters would slow the launch more than a second one does.
-  static constexpr int capacity = lesser(MostEntries, 12288 / size_of<Entry>);
+  static constexpr int capacity = min_of(MostEntries, 12288 / size_of<Entry>);
 
   int count = 0;
   batch<int, capacity + 1> first_block;
@@ -45,7 +45,7 @@ struct job_table {
 template <class Input, class R>
 using reduce_table =
     job_table<Input,
-              lesser(512, static_cast<int>(workspace::default_bytes / 32) / counters_per_job<R>())>;
+              min_of(512, static_cast<int>(workspace::default_bytes / 32) / counters_per_job<R>())>;
 
 template <class Input, class Output>
 struct transform_job {
@@ -60,7 +60,7 @@ inline std::int64_t plan_batch_share(std::int64_t elements, int arrays, work_tra
   const std::int64_t blocks = clamped(work.most_partials() - arrays, 1, 8 * resident);
   const std::int64_t tile = block_threads * work.batch;
   return round_up(
-      greater(divide_up(elements, blocks), clamped(elements / resident, tile, 4 * tile)), tile);
+      max_of(divide_up(elements, blocks), clamped(elements / resident, tile, 4 * tile)), tile);
 }
 
 }  // namespace detail
@@ -107,17 +107,17 @@ GPUPRIM_LAUNCHER void reduce_batch(const runtime::call& call, const std::vector<
   std::size_t scratch_bytes = 0;
   for (std::size_t first = 0; first < ins.size(); first += table_type::capacity) {
     const span<const Input> group{&ins[first],
-                                  detail::lesser(ins.size() - first, table_type::capacity)};
+                                  detail::min_of(ins.size() - first, table_type::capacity)};
     std::int64_t elements = 0;
     for (const Input& in : group) elements += in.size;
     const std::int64_t share =
         detail::plan_batch_share(elements, table_type::capacity, work, call.device_for<kernel>());
     table_type& table = tables.emplace_back();
     for (const Input& in : group) {
-      table.push(in, detail::greater(detail::divide_up(in.size, share), 1));
+      table.push(in, detail::max_of(detail::divide_up(in.size, share), 1));
     }
     if (table.blocks() > table.count) {
-      scratch_bytes = detail::greater(
+      scratch_bytes = detail::max_of(
           scratch_bytes, work.scratch_bytes(table.count * detail::counters_per_job<R>(),
                                             detail::has_block_state<R> ? 0 : table.blocks()));
     }

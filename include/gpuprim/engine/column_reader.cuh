@@ -14,7 +14,7 @@ GPUPRIM_HOST_DEVICE constexpr int most_rows_at_once() {
 
 template <class T, int Width, class R>
 inline constexpr int rows_per_batch = power_of_two_below(
-    lesser(64 / (Width * size_of<T>), most_rows_at_once<T, Width, size_of<identity_t<R>>>()));
+    min_of(64 / (Width * size_of<T>), most_rows_at_once<T, Width, size_of<identity_t<R>>>()));
 
 // With narrow loads, a warp reads only a short piece of each row, so L2 fetches more around it.
 template <int Width, class T>
@@ -63,8 +63,8 @@ GPUPRIM_DEVICE void absorb_rows(const R& reducer, batch<identity_t<R>, Width>& s
     index += at_once * step;
   }
 
-  constexpr int few = lesser(at_once, 16 / Width);
-  constexpr int group = lesser(few, 4);
+  constexpr int few = min_of(at_once, 16 / Width);
+  constexpr int group = min_of(few, 4);
   GPUPRIM_NO_UNROLL
   for (auto left = static_cast<int>(count); left > 0;) {
     batch<batch<T, Width>, few> loaded;
@@ -126,7 +126,7 @@ GPUPRIM_DEVICE void absorb_column(const R& reducer, batch<identity_t<R>, Width>&
                           index + run.position + first * rows.step, to - first, mine.turns.size,
                           wait);
   };
-  plan.layout.reduced.for_each_run(mine.begin, lesser(mine.begin + plan.share, plan.rows),
+  plan.layout.reduced.for_each_run(mine.begin, min_of(mine.begin + plan.share, plan.rows),
                                    absorb_run);
 }
 

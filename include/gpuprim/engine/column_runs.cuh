@@ -22,7 +22,7 @@ inline bool has_runs_as_columns(const axes_layout& layout, work_traits work) {
   const std::int64_t rows = layout.reduced.volume() / run.extent;
   const bool is_large = layout.reduced.volume() * kept.volume() * work.element_bytes > 8 << 20;
   return rows >=
-         greater(run.extent / 4, 8) * (is_large ? 2 : 1) * (work.element_bytes == 1 ? 2 : 1);
+         max_of(run.extent / 4, 8) * (is_large ? 2 : 1) * (work.element_bytes == 1 ? 2 : 1);
 }
 
 // Moves the innermost reduced loop into the innermost kept one.
@@ -46,7 +46,7 @@ GPUPRIM_DEVICE void put_runs(const R& reducer, const States& states, column_cell
 
   const int to_a_tile = plan.across * width / plan.run;
   const std::int64_t first = std::int64_t{tile} * to_a_tile;
-  const auto runs = static_cast<int>(lesser(out.size - first, to_a_tile));
+  const auto runs = static_cast<int>(min_of(out.size - first, to_a_tile));
   const team lanes{block.rank & (plan.run_lanes - 1), plan.run_lanes};
   const int shift = log2_of(lanes.size);
   GPUPRIM_NO_UNROLL

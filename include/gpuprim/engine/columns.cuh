@@ -15,14 +15,14 @@ namespace detail {
 template <class T, class R, int State = size_of<identity_t<R>>>
 inline constexpr int column_pack =
     size_of<T> == lowest_bit(size_of<T>)
-        ? power_of_two_below(greater(lesser(lesser(16 / size_of<T>, 32 / State), 4),
-                                     lesser(4 / size_of<T>, 48 / State)))
+        ? power_of_two_below(max_of(min_of(min_of(16 / size_of<T>, 32 / State), 4),
+                                     min_of(4 / size_of<T>, 48 / State)))
         : 1;
 
 template <class R, int Width>
 struct tile_limits {
   static constexpr int threads = column_threads<batch<identity_t<R>, Width>>;  // that keep states
-  static constexpr int launched = greater(threads, warp_size);
+  static constexpr int launched = max_of(threads, warp_size);
   // Two half blocks fill a multiprocessor. Smaller ones have states that need the registers more.
   static constexpr int blocks = 2 * threads == most_threads ? 2 : 1;
 };
@@ -40,7 +40,7 @@ struct side_by_side {
   static constexpr bool commutative = is_commutative<R>;
   static constexpr int bytes = Width * size_of<identity_t<R>>;
   // Aligned, so that it moves in few instructions.
-  struct alignas(lesser(lowest_bit(bytes), 16)) state : batch<identity_t<R>, Width> {};
+  struct alignas(min_of(lowest_bit(bytes), 16)) state : batch<identity_t<R>, Width> {};
 
   const R& reducer;
 
@@ -133,7 +133,7 @@ __global__ void GPUPRIM_LAUNCH_BOUNDS((detail::tile_limits<R, Width>::launched),
     if (!block_arrives_last(scratch.counters() + tile, blocks.size, block)) return;
     states = merge_share<8>(columns, blocks.size, down,
                             [&](int k) { return partials[k * plan.across]; });
-    states = merge_columns(columns, states, cells, {down.rank, lesser(down.size, blocks.size)},
+    states = merge_columns(columns, states, cells, {down.rank, min_of(down.size, blocks.size)},
                            plan.across);
     sync_block();
     if (block.rank == 0) post_receipt(scratch);
@@ -158,7 +158,7 @@ GPUPRIM_LAUNCHER void launch_columns(const runtime::call& call, const T* data, c
   work.batch = detail::rows_per_batch<T, Width, R>;
   const detail::device_shape device = call.device_for<columns_kernel<T, Width, R, Output>>();
   const int largest_block =
-      detail::lesser(detail::tile_limits<R, Width>::threads, device.largest_block);
+      detail::min_of(detail::tile_limits<R, Width>::threads, device.largest_block);
   detail::columns_plan plan = detail::plan_columns(layout, run, Width, largest_block, work, device);
   if (!call.may_prefetch()) plan.prefetching_blocks = 0;
   const runtime::scratch_lease lease = call.scratch(plan.scratch_bytes, plan.tiles);

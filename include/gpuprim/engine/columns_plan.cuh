@@ -56,17 +56,17 @@ inline tile_shape choose_tile(const columns_plan& plan, int pack_bytes, int grai
   const std::int64_t batches = plan.packs * row_batches;
   const int resident = device.resident_blocks(largest_block);
   const std::int64_t rounds = batches / (resident * largest_block);
-  const int usual_block = lesser(block_threads, largest_block);
+  const int usual_block = min_of(block_threads, largest_block);
   if (rows.stride < plan.layout.kept.loop[0].stride) {  // rows lie closer together than columns
     return {1, usual_block, device.resident_blocks(usual_block)};
   }
 
   // If each row is only a short piece of memory, neighbouring threads must take neighbouring rows.
   const dimension& inner = plan.layout.kept.loop[0];
-  if (plan.layout.kept.count > 1 && inner.extent < lesser(packs_in(128), usual_block / 2)) {
+  if (plan.layout.kept.count > 1 && inner.extent < min_of(packs_in(128), usual_block / 2)) {
     const std::int64_t down =
-        greater(divide_up(rows.extent, clamped(rounds / 2, 1, 4) * work.batch), 1);
-    return {inner.extent * greater(usual_block / (inner.extent * down), 1), usual_block,
+        max_of(divide_up(rows.extent, clamped(rounds / 2, 1, 4) * work.batch), 1);
+    return {inner.extent * max_of(usual_block / (inner.extent * down), 1), usual_block,
             device.resident_blocks(usual_block)};
   }
 
@@ -78,11 +78,11 @@ inline tile_shape choose_tile(const columns_plan& plan, int pack_bytes, int grai
   // more if they do not start at cache lines.
   const bool starts_at_lines = rows.stride * work.element_bytes % 128 == 0;
   const int tile_bytes = (rounds > 8 ? 256 : 128) * (starts_at_lines || rounds < 1 ? 1 : 4);
-  std::int64_t tiles = divide_up(plan.packs, lesser(packs_in(tile_bytes), threads));
+  std::int64_t tiles = divide_up(plan.packs, min_of(packs_in(tile_bytes), threads));
 
   // A whole number of blocks to a tile must about fill the GPU.
   std::int64_t blocks = resident / tiles;
-  if (10 * blocks * tiles < 9 * resident) tiles = greater(resident / ++blocks, 1);
+  if (10 * blocks * tiles < 9 * resident) tiles = max_of(resident / ++blocks, 1);
   const std::int64_t across = round_up(divide_up(plan.packs, tiles),
                                        grain > 1 ? grain : packs_in(starts_at_lines ? 128 : 64));
 
@@ -90,7 +90,7 @@ inline tile_shape choose_tile(const columns_plan& plan, int pack_bytes, int grai
   const std::int64_t narrow =
       round_up(round_up(divide_up(plan.packs, resident), packs_in(32)), grain);
   if (narrow < across && narrow * row_batches <= largest_block) return {narrow, largest_block, 1};
-  if (lesser(across, plan.packs) <= threads) return {across, threads, blocks};
+  if (min_of(across, plan.packs) <= threads) return {across, threads, blocks};
 
   // Too wide for one wave. If the last would be nearly empty, its blocks had better be short.
   const bool fills_waves = 5 * round_up(plan.packs, resident * largest_block) <= 6 * plan.packs;
@@ -121,37 +121,37 @@ inline columns_plan plan_columns(const axes_layout& layout, const dimension& run
   const int pack_bytes = width * work.element_bytes;
   plan.run = static_cast<int>(run.extent);
   plan.run_step = run.step;
-  const int grain = plan.run / lesser(lowest_bit(plan.run), width);  // packs that hold whole runs
+  const int grain = plan.run / min_of(lowest_bit(plan.run), width);  // packs that hold whole runs
   const auto whole_runs = [&](std::int64_t packs) {
-    return static_cast<int>(greater(lesser(packs, plan.packs) / grain, 1)) * grain;
+    return static_cast<int>(max_of(min_of(packs, plan.packs) / grain, 1)) * grain;
   };
   const tile_shape tile = choose_tile(plan, pack_bytes, grain, largest_block, work, device);
 
   const dimension& rows = layout.reduced.loop[0];
   plan.across = whole_runs(tile.across);
   plan.down = static_cast<int>(
-      lesser(greater(divide_up(rows.extent, work.batch), 1), tile.threads / plan.across));
+      min_of(max_of(divide_up(rows.extent, work.batch), 1), tile.threads / plan.across));
   if (plan.across == plan.packs) {
     // Whole rows, and so many that each round of them starts at a cache line.
-    const int rows_to_line = 128 / lesser(lowest_bit(plan.across * pack_bytes), 128);
+    const int rows_to_line = 128 / min_of(lowest_bit(plan.across * pack_bytes), 128);
     if (plan.down >= 4 * rows_to_line) plan.down -= plan.down % rows_to_line;
   } else if (plan.across * plan.down < block_threads / 2) {  // too few rows to go round
-    plan.across = whole_runs(lesser(tile.threads, block_threads) / plan.down);
+    plan.across = whole_runs(min_of(tile.threads, block_threads) / plan.down);
   }
   plan.piece = piece_for(plan, pack_bytes, device);
   plan.threads = round_up(plan.across * plan.down, warp_size);
 
   plan.run_lanes = power_of_two_below(
-      lesser(lesser(plan.threads * plan.run / (plan.across * width), plan.run / 4), warp_size));
+      min_of(min_of(plan.threads * plan.run / (plan.across * width), plan.run / 4), warp_size));
 
   plan.tiles = divide_up(plan.packs, plan.across);
   const std::int64_t states = std::int64_t{plan.across} * width;
   // One wave, since every further block would leave a whole tile of states to merge.
   const std::int64_t most_blocks =
-      lesser(work.most_partials() / states, device.resident_blocks(tile.threads));
+      min_of(work.most_partials() / states, device.resident_blocks(tile.threads));
   const std::int64_t useful = divide_up(plan.rows, plan.down * work.batch);
   plan.tile_blocks =
-      static_cast<int>(greater(lesser(lesser(most_blocks / plan.tiles, tile.blocks), useful), 1));
+      static_cast<int>(max_of(min_of(min_of(most_blocks / plan.tiles, tile.blocks), useful), 1));
   plan.share = round_up(divide_up(plan.rows, plan.tile_blocks * plan.down), work.batch);
   // In a single run of rows, the blocks take turns as their threads do.
   if (work.commutative) plan.share = layout.reduced.count == 1 ? plan.rows : plan.share * plan.down;

@@ -28,9 +28,9 @@ GPUPRIM_DEVICE void absorb_share(const Input& in, const R& reducer, State& state
     const team grid{blocks.rank * block.size + block.rank, blocks.size * block.size};
     const std::int64_t stretch =
         round_up(divide_up(in.size, warp_of(grid.size)), warp_size * batch_size<reader<Input>>);
-    const std::int64_t begin = lesser(warp_of(grid.rank) * stretch, in.size);
+    const std::int64_t begin = min_of(warp_of(grid.rank) * stretch, in.size);
     wait();
-    absorb_in_order<teams::together>(in, reducer, state, begin, lesser(begin + stretch, in.size),
+    absorb_in_order<teams::together>(in, reducer, state, begin, min_of(begin + stretch, in.size),
                                      {lane_of(block.rank), warp_size}, {});
   }
   let_next_kernel_start();

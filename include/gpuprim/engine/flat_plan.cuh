@@ -10,27 +10,27 @@ inline launch_shape flat_shape(std::int64_t size, work_traits work, device_shape
   // One block saves the meeting in scratch, so it takes all that it can load at once.
   const std::int64_t batches = divide_up(size, work.batch);
   if (batches <= most_threads) {
-    const int wanted = greater(static_cast<int>(batches), work.least_threads / 4);
-    return {1, lesser(round_up(wanted, warp_size), device.largest_block)};
+    const int wanted = max_of(static_cast<int>(batches), work.least_threads / 4);
+    return {1, min_of(round_up(wanted, warp_size), device.largest_block)};
   }
   // Otherwise: small blocks until every multiprocessor has one, then larger ones that fill the GPU.
-  const int least = greater(work.least_threads, batches <= warp_size * 128 ? 128 : block_threads);
+  const int least = max_of(work.least_threads, batches <= warp_size * 128 ? 128 : block_threads);
   const int threads = power_of_two_above(static_cast<int>(
       clamped(divide_up(batches, device.multiprocessors), least, device.largest_block)));
-  std::int64_t most_blocks = lesser(work.most_partials(), device.resident_blocks(most_threads));
+  std::int64_t most_blocks = min_of(work.most_partials(), device.resident_blocks(most_threads));
   if (device.resident_threads >= 2 * most_threads) {
     // Two blocks to a multiprocessor cover each other's ends. Several waves then cost little, and
     // even out the multiprocessors' speeds.
     const std::int64_t in_a_slot = work.most_partials(runtime::scratch_pool::smallest_slot);
     const std::int64_t waves =
-        lesser(in_a_slot, lesser(batches / (2 * most_threads), 8 * most_blocks));
+        min_of(in_a_slot, min_of(batches / (2 * most_threads), 8 * most_blocks));
     if (waves >= 4 * most_blocks) most_blocks = waves;
   }
   // A few blocks too many would double up on some multiprocessors, where a second round is quicker.
   if (2 * batches <= 3 * most_threads * device.multiprocessors) {
-    most_blocks = lesser(most_blocks, device.multiprocessors);
+    most_blocks = min_of(most_blocks, device.multiprocessors);
   }
-  return {lesser(divide_up(batches, threads), most_blocks), threads};
+  return {min_of(divide_up(batches, threads), most_blocks), threads};
 }
 
 // The first so many blocks take so many elements, and as many others, if any, the rest.

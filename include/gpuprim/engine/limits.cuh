@@ -22,14 +22,14 @@ inline constexpr bool has_lean_kernel<span_input<T>, R> = is_lean<R>;
 // Blocks of 1024 threads that a multiprocessor should hold.
 template <class Input, class R>
 inline constexpr int full_blocks =
-    lesser(has_lean_kernel<Input, R> ? 2 : 1, GPUPRIM_MOST_FULL_BLOCKS);
+    min_of(has_lean_kernel<Input, R> ? 2 : 1, GPUPRIM_MOST_FULL_BLOCKS);
 
 // A team for a short range has 2^bits lanes if its merges are cheap. Larger states get fewer.
 GPUPRIM_HOST_DEVICE constexpr int team_bits_for_state(int bits, int state_bytes) {
   const int fewer = state_bytes <= 8    ? bits
-                    : state_bytes <= 32 ? greater(bits - 1, lesser(bits, 2))
-                                        : greater(bits - 2, lesser(bits, 1));
-  return lesser(fewer, 5);
+                    : state_bytes <= 32 ? max_of(bits - 1, min_of(bits, 2))
+                                        : max_of(bits - 2, min_of(bits, 1));
+  return min_of(fewer, 5);
 }
 
 // What a planner needs to know of an input and a reducer.
@@ -43,7 +43,7 @@ struct work_traits {
 
   // The most partial states that fit in so much scratch.
   std::int64_t most_partials(std::size_t scratch = workspace::default_bytes) const {
-    return greater(static_cast<std::int64_t>(scratch / 8 * 7) / state_bytes, 1);
+    return max_of(static_cast<std::int64_t>(scratch / 8 * 7) / state_bytes, 1);
   }
 
   std::size_t scratch_bytes(std::int64_t counters, std::int64_t partials) const {

@@ -11,7 +11,7 @@ GPUPRIM_HOST_DEVICE constexpr int lowest_bit(int x) { return x & -x; }
 // The fewest elements that fill whole words of so many bytes.
 template <class T>
 GPUPRIM_HOST_DEVICE constexpr int elements_to_fill(int word_bytes) {
-  return word_bytes / lesser(word_bytes, lowest_bit(size_of<T>));
+  return word_bytes / min_of(word_bytes, lowest_bit(size_of<T>));
 }
 
 // Elements to a pack, for arrays of these types that advance together. The largest type moves
@@ -20,9 +20,9 @@ template <class... Ts>
 constexpr int choose_pack_width() {
   int width = 16;
   ((width =
-        lesser(width, elements_to_fill<Ts>(16) * size_of<Ts> <= 64 ? elements_to_fill<Ts>(16) : 1)),
+        min_of(width, elements_to_fill<Ts>(16) * size_of<Ts> <= 64 ? elements_to_fill<Ts>(16) : 1)),
    ...);
-  ((width = greater(width, elements_to_fill<Ts>(4))), ...);
+  ((width = max_of(width, elements_to_fill<Ts>(4))), ...);
   return width;
 }
 
@@ -47,9 +47,9 @@ enum class reuse { possible, none };
 template <class T, int Width>
 struct pack {
   static constexpr int bytes = Width * size_of<T>;
-  static constexpr int word_bytes = lesser(16, lowest_bit(bytes));
+  static constexpr int word_bytes = min_of(16, lowest_bit(bytes));
   static constexpr int words = bytes / word_bytes;
-  static constexpr int grain = lesser(word_bytes, lowest_bit(size_of<T>));
+  static constexpr int grain = min_of(word_bytes, lowest_bit(size_of<T>));
   // False for struct {float a, b;}, which can lie so that no element starts a word.
   static constexpr bool always_aligns = static_cast<int>(alignof(T)) >= grain;
   using word = std::conditional_t<word_bytes == 16, uint4,
@@ -64,7 +64,7 @@ struct pack {
   // bytes.
   GPUPRIM_DEVICE static int lead(const T* first, int alignment) {
     constexpr int odd = size_of<T> / lowest_bit(size_of<T>) % 16;
-    const int boundary = size_of<T> == grain ? greater(alignment, word_bytes) : word_bytes;
+    const int boundary = size_of<T> == grain ? max_of(alignment, word_bytes) : word_bytes;
     const int gap = static_cast<int>(0 - reinterpret_cast<std::uintptr_t>(first)) & (boundary - 1);
     // An odd number's cube is its inverse modulo 16.
     return (gap / grain * (odd * odd * odd)) & (boundary / grain - 1);
@@ -115,7 +115,7 @@ struct pack {
     if constexpr (4 * Step < word_bytes && 4 * Step >= static_cast<int>(alignof(T))) {
       parts = batch_of<std::uint32_t, Count>([&](int k) {
         // By value: a choice between two references would move the words out of registers.
-        const std::uint32_t later = parts[lesser(k + Step, Count - 1)];
+        const std::uint32_t later = parts[min_of(k + Step, Count - 1)];
         const std::uint32_t own = parts[k];
         return (shift & 4 * Step) != 0 ? later : own;
       });

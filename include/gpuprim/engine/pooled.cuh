@@ -73,7 +73,7 @@ class pool_call {
       reduce_flat(call, part, partial, detail::value_output<state>{states + k, nullptr});
     };
     const auto part = [&](std::int64_t k) {
-      return detail::slice(in, k * piece, detail::lesser(piece, in.size - k * piece));
+      return detail::slice(in, k * piece, detail::min_of(piece, in.size - k * piece));
     };
 
     if (staged) {
@@ -115,7 +115,7 @@ class pool_call {
   }
 
   void use_streams(std::size_t count) {
-    for (; busy_streams_ < detail::lesser(count, pool_.streams.size()); ++busy_streams_) {
+    for (; busy_streams_ < detail::min_of(count, pool_.streams.size()); ++busy_streams_) {
       throw_on_error(cudaStreamWaitEvent(pool_.streams[busy_streams_], pool_.start.get()), name_);
     }
   }
@@ -125,7 +125,7 @@ class pool_call {
     const std::size_t bytes = static_cast<std::size_t>(count) * sizeof(State);
     if (pool_.on_device.size() < bytes) {
       pool_.on_device =
-          device_buffer<unsigned char>(detail::greater(2 * bytes, std::size_t{1} << 16U));
+          device_buffer<unsigned char>(detail::max_of(2 * bytes, std::size_t{1} << 16U));
     }
     return reinterpret_cast<State*>(pool_.on_device.data());
   }
@@ -135,7 +135,7 @@ class pool_call {
   std::int64_t resident_piece(const Input& in) const {
     const std::int64_t least = detail::divide_up(8 << 20, detail::reader<Input>::element_bytes);
     const auto streams = static_cast<std::int64_t>(pool_.streams.size());
-    return detail::round_up(detail::greater(detail::divide_up(in.size, streams), least), 4096);
+    return detail::round_up(detail::max_of(detail::divide_up(in.size, streams), least), 4096);
   }
 
   // It depends on the input alone, so the result's bits do not depend on the host.
@@ -154,7 +154,7 @@ class pool_call {
                                                            detail::pool_resources::most_lanes);
     // Waking a thread takes as long as copying one of the smallest pieces.
     const std::size_t workers =
-        detail::lesser(cores, static_cast<std::size_t>(detail::divide_up(pieces, 2)));
+        detail::min_of(cores, static_cast<std::size_t>(detail::divide_up(pieces, 2)));
     while (pool_.lanes.size() < workers) pool_.lanes.emplace_back();
     use_streams(workers);
     await_start();

@@ -118,11 +118,11 @@ GPUPRIM_DEVICE void absorb_in_order(const Input& in, const R& reducer, State& st
   while (Teams == teams::together ? ballot(all_lanes, round < end) != 0 : round < end) {
     const Index first = round + lanes.rank * size;
     State mine = reducer.identity();
-    absorb_interleaved(in, reducer, mine, clamped(first, begin, end), lesser(first + size, end),
+    absorb_interleaved(in, reducer, mine, clamped(first, begin, end), min_of(first + size, end),
                        {{0, 1}}, index_of);
     mine = merge_lanes(reducer, mine, lanes, mask);
     if (lanes.rank == 0) state = reducer.merge(state, mine);
-    round = lesser(round + lanes.size * size, end);
+    round = min_of(round + lanes.size * size, end);
   }
 }
 

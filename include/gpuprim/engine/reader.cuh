@@ -71,7 +71,7 @@ struct reader<zip_input<std::index_sequence<Index...>, Ts...>, Written...> {
   }
   GPUPRIM_DEVICE static int margin(const input& in, std::int64_t i) {
     int most = 0;
-    ((most = greater(most, margin_at<Ts, width>(gpuprim::get<Index>(in.data) + i))), ...);
+    ((most = max_of(most, margin_at<Ts, width>(gpuprim::get<Index>(in.data) + i))), ...);
     return most;
   }
   template <reuse Reuse = reuse::possible>
@@ -95,7 +95,7 @@ struct reader<generated_input<F>, Written...> {
   using input = generated_input<F>;
   using value_type = typename input::value_type;
   static constexpr int width = sizeof...(Written) == 0 ? 1 : choose_pack_width<Written...>();
-  static constexpr int element_bytes = greater(size_of<value_type>, 8);
+  static constexpr int element_bytes = max_of(size_of<value_type>, 8);
 
   GPUPRIM_DEVICE static int lead(const input&, std::int64_t, int = 0) { return 0; }
   GPUPRIM_DEVICE static int margin(const input&, std::int64_t) { return 0; }
@@ -109,7 +109,7 @@ struct reader<generated_input<F>, Written...> {
 // A thread loads about 64 bytes before it uses any, which keeps enough in flight to fill the bus.
 template <class Reader>
 inline constexpr int packs_per_batch =
-    power_of_two_below(lesser(64 / (Reader::width * Reader::element_bytes), 8));
+    power_of_two_below(min_of(64 / (Reader::width * Reader::element_bytes), 8));
 template <class Reader>
 inline constexpr int batch_size = (packs_per_batch<Reader>)*Reader::width;
 
@@ -144,7 +144,7 @@ GPUPRIM_DEVICE void prefetch_tile(const Input& in, int tile, int size) {
   const team block = linear_block();
   const std::int64_t begin = std::int64_t{tile} * size;
   if (block.rank < warp_size && begin < in.size) {
-    Reader::prefetch(in, begin, lesser(begin + size, in.size), block.rank);
+    Reader::prefetch(in, begin, min_of(begin + size, in.size), block.rank);
   }
 }
 
@@ -170,7 +170,7 @@ GPUPRIM_DEVICE packed_range<Index> find_packs(const Input& in, Index begin, Inde
   Index last = end;
   if (const int margin = first < end ? Reader::margin(in, first) : 0; margin != 0) {
     if (first < margin) first = margin + lead(margin);
-    last = static_cast<Index>(lesser(in.size - margin, end));
+    last = static_cast<Index>(min_of(in.size - margin, end));
   }
   if (first > last) return {begin, end, end, end};
   return {begin, first, first + ((last - first) & -Index{Reader::width}), end};
@@ -182,7 +182,7 @@ template <class Reader, int Packs, class Input, class Index, class Visit>
 GPUPRIM_DEVICE void visit_packs(const Input& in, Index first, int stride, Index end,
                                 const Visit& visit) {
   if (first >= end) return;
-  const auto left = static_cast<int>(lesser(end - first, Packs * stride));
+  const auto left = static_cast<int>(min_of(end - first, Packs * stride));
   batch<batch<typename Input::value_type, Reader::width>, Packs> loaded;
   GPUPRIM_UNROLL
   for (int p = 0; p < Packs; ++p) {

@@ -23,7 +23,7 @@ GPUPRIM_DEVICE std::int64_t absorb_piece(const span_input<T>& in, const R& reduc
                                       reducer, state, 0, static_cast<int>(to - from), lanes,
                                       {run.position + from * step, step});
   };
-  plan.layout.reduced.for_each_run(begin, lesser(begin + plan.piece, plan.length), absorb_run);
+  plan.layout.reduced.for_each_run(begin, min_of(begin + plan.piece, plan.length), absorb_run);
   return start.position;
 }
 
@@ -36,7 +36,7 @@ GPUPRIM_DEVICE void prefetch_piece(const span_input<T>& in, const rows_plan& pla
   if (plan.run_lanes < warp_size || begin >= plan.length) return;
   const std::int64_t first =
       plan.layout.kept.locate(job).offset + plan.layout.reduced.locate(begin).offset;
-  read::prefetch(in, first, lesser(first + warp_size * batch_size<read>, in.size), lane_of(thread));
+  read::prefetch(in, first, min_of(first + warp_size * batch_size<read>, in.size), lane_of(thread));
 }
 
 }  // namespace detail
@@ -57,7 +57,7 @@ __global__ void GPUPRIM_LAUNCH_BOUNDS(detail::block_threads, detail::blocks_per_
   const int jobs_per_round = warp_size >> shift;
   const std::int64_t warp = std::int64_t{linear_grid().rank} * block_warps + warp_of(thread);
   const std::int64_t first = warp * (jobs_per_round * plan.rounds);
-  const std::int64_t end = lesser(first + jobs_per_round * plan.rounds, plan.jobs);
+  const std::int64_t end = min_of(first + jobs_per_round * plan.rounds, plan.jobs);
   if (Matrix && plan.prefetch && first < end) {
     const std::int64_t pitch = plan.layout.kept.loop[0].stride;
     reader<span_input<T>>::prefetch(in, first * pitch, (end - 1) * pitch + plan.length,

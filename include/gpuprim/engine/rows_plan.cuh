@@ -13,12 +13,12 @@ inline std::int64_t blocks_per_job(std::int64_t jobs, std::int64_t useful, std::
   const std::int64_t resident = device.resident_blocks();
   // Many short waves even out the multiprocessors' speeds, but each block must earn its start,
   // and one full wave beats a few.
-  const std::int64_t one_wave = lesser(resident / jobs, useful);
-  const std::int64_t many_waves = lesser(divide_up(8 * resident, jobs), useful / 4);
+  const std::int64_t one_wave = min_of(resident / jobs, useful);
+  const std::int64_t many_waves = min_of(divide_up(8 * resident, jobs), useful / 4);
   const bool fills = 4 * jobs * one_wave >= 3 * resident;
   const std::int64_t parts =
-      fills && jobs * many_waves < 4 * resident ? one_wave : greater(one_wave, many_waves);
-  return greater(lesser(parts, most_blocks / jobs), 1);
+      fills && jobs * many_waves < 4 * resident ? one_wave : max_of(one_wave, many_waves);
+  return max_of(min_of(parts, most_blocks / jobs), 1);
 }
 
 struct rows_plan {
@@ -52,7 +52,7 @@ inline rows_plan plan_rows(const axes_layout& layout, work_traits work, device_s
   const std::int64_t length = plan.length = layout.reduced.volume();
   const std::int64_t run = layout.reduced.loop[0].extent;
   const auto lanes_for = [](std::int64_t batches) {
-    return power_of_two_above(static_cast<int>(lesser(batches, warp_size)));
+    return power_of_two_above(static_cast<int>(min_of(batches, warp_size)));
   };
   // About a batch for each lane; somewhat more is cheaper than twice the lanes, partly idle. The
   // loads of one or two lanes scatter, so those take less.
@@ -63,20 +63,20 @@ inline rows_plan plan_rows(const axes_layout& layout, work_traits work, device_s
   if (2 * run > (2 * plan.run_lanes + 1) * work.batch && bits <= 1) plan.run_lanes *= 2;
   const std::int64_t useful_threads =
       run == length ? divide_up(run, work.batch)
-                    : length / run * greater(run / work.batch, plan.run_lanes);
+                    : length / run * max_of(run / work.batch, plan.run_lanes);
 
   if (useful_threads <= most_for_a_warp(plan.jobs, half_waves, run < length, device)) {
     // A team reads its runs one after another. They spread over more teams only if the jobs would
     // not half fill the GPU, or there are many to a job.
-    const std::int64_t wanted = greater(device.resident_blocks() * block_threads / 2 / plan.jobs,
-                                        length / greater(run, 1) * plan.run_lanes / 16);
+    const std::int64_t wanted = max_of(device.resident_blocks() * block_threads / 2 / plan.jobs,
+                                        length / max_of(run, 1) * plan.run_lanes / 16);
     plan.job_threads = run == length
                            ? plan.run_lanes
-                           : greater(plan.run_lanes, lanes_for(lesser(wanted, useful_threads)));
+                           : max_of(plan.run_lanes, lanes_for(min_of(wanted, useful_threads)));
     plan.job_blocks = 1;
   } else {
     plan.job_threads = block_threads;
-    plan.job_blocks = static_cast<int>(greater(
+    plan.job_blocks = static_cast<int>(max_of(
         blocks_per_job(plan.jobs, divide_up(useful_threads, block_threads), work.most_partials(),
                        device),
         run > longest_range ? divide_up(length, std::int64_t{block_warps} * longest_range) : 1));
@@ -95,10 +95,10 @@ inline rows_plan plan_rows(const axes_layout& layout, work_traits work, device_s
   plan.rounds = 1;
   if (plan.job_threads <= warp_size) {
     const int jobs_per_round = warp_size / plan.job_threads;
-    const std::int64_t round_bytes = greater(jobs_per_round * length * work.element_bytes, 256);
+    const std::int64_t round_bytes = max_of(jobs_per_round * length * work.element_bytes, 256);
     const std::int64_t waves =
         plan.jobs / (jobs_per_round * block_warps * device.resident_blocks());
-    plan.rounds = static_cast<int>(greater(lesser(3840 / round_bytes, waves / 4), 1));
+    plan.rounds = static_cast<int>(max_of(min_of(3840 / round_bytes, waves / 4), 1));
     plan.prefetch =
         round_bytes <= 5120 && is_matrix(layout) && layout.kept.loop[0].stride <= run + run / 4;
   }

@@ -25,7 +25,7 @@ struct segment_blocks {
     GPUPRIM_NO_UNROLL
     for (int segment = 0, count = work.count(); segment < count; ++segment) {
       const int begin = end;  // so that offsets that descend have no element read twice
-      end = greater(work.start(segment + 1), begin);
+      end = max_of(work.start(segment + 1), begin);
       identity_t<R> state = reducer.identity();
       absorb_interleaved<reuse::none>(in, reducer, state, begin, end, {block},
                                       {segment == 0 ? work.first_index() : -begin, 1});

@@ -42,7 +42,7 @@ class segment_marks {
     GPUPRIM_NO_UNROLL
     for (int k = windows_ahead * warp_size + lane_ * per_fetch; k < expected;
          k += warp_size * per_fetch) {
-      prefetch_sector(work_.offsets + lesser(next + k, work_.last_offset));
+      prefetch_sector(work_.offsets + min_of(next + k, work_.last_offset));
     }
     return ends;
   }

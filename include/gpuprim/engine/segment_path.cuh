@@ -22,7 +22,7 @@ struct stretch {
   int size;
   Offset begin;  // in the whole input
 
-  GPUPRIM_DEVICE Offset offset(int segment) const { return offsets[lesser(segment, last_offset)]; }
+  GPUPRIM_DEVICE Offset offset(int segment) const { return offsets[min_of(segment, last_offset)]; }
 
   // Where an offset lies in the stretch. Bad ones too stay inside it.
   GPUPRIM_DEVICE int place_of(Offset offset) const {
@@ -64,7 +64,7 @@ inline int most_steps_in_a_part(std::int64_t steps, cutting rule, int step_bits,
 }
 
 GPUPRIM_HOST_DEVICE constexpr std::uint32_t share_of_each(std::int64_t parts) {
-  return static_cast<std::uint32_t>(divide_up(std::int64_t{1} << 32, greater(parts, 2)));
+  return static_cast<std::uint32_t>(divide_up(std::int64_t{1} << 32, max_of(parts, 2)));
 }
 
 template <class Offset>
@@ -77,9 +77,9 @@ struct segment_path {
 
   // `count` whole segments, however long.
   GPUPRIM_DEVICE path_part<Offset> segments_from(int first_id, int count) const {
-    const int last_id = lesser(first_id + count, segments);
+    const int last_id = min_of(first_id + count, segments);
     const Offset begin = offset(first_id);
-    return {first_id, last_id, begin, greater(offset(last_id), begin), false};
+    return {first_id, last_id, begin, max_of(offset(last_id), begin), false};
   }
 
   // Part parts.rank of `whole`. Half the warp searches for each end.
@@ -93,7 +93,7 @@ struct segment_path {
     };
     const bool is_inner = boundary > 0 && boundary < parts.size;
     const int guess = between(whole.first_id, whole.last_id);
-    const int nearby = greater(guess - half / 2, whole.first_id);
+    const int nearby = max_of(guess - half / 2, whole.first_id);
     const Offset probed = offset(nearby + lane % half);
     cut mine{guess, clamped(offset(guess), whole.begin, whole.end), false};
 
@@ -109,7 +109,7 @@ struct segment_path {
           search(step, whole.first_id, is_inner ? whole.last_id : whole.first_id, nearby, probed);
       // In aligned memory, a piece starts at a cache line or, if long, at a whole warp's load.
       const int grain = last_step - first_step >= 256 * parts.size ? 4 * line : line;
-      const auto element = static_cast<std::int64_t>(greater(step - id, 0)) << step_bits;
+      const auto element = static_cast<std::int64_t>(max_of(step - id, 0)) << step_bits;
       mine = cut_near(whole, id, static_cast<Offset>(element & -grain),
                       static_cast<Offset>(rule.slack));
     }
@@ -118,8 +118,8 @@ struct segment_path {
 
     const int first_id = shuffle(all_lanes, mine.id, 0);
     const Offset begin = shuffle(all_lanes, mine.element, 0);
-    return {first_id, greater(shuffle(all_lanes, mine.id, half), first_id), begin,
-            greater(shuffle(all_lanes, mine.element, half), begin),
+    return {first_id, max_of(shuffle(all_lanes, mine.id, half), first_id), begin,
+            max_of(shuffle(all_lanes, mine.element, half), begin),
             ballot(all_lanes, mine.splits_segment) != 0};
   }
 
@@ -132,8 +132,8 @@ struct segment_path {
     return {offsets + part.first_id,
             part.first_id,
             last,
-            lesser(last + 1, segments - part.first_id),
-            static_cast<int>(lesser(part.end - part.begin, longest_range)),
+            min_of(last + 1, segments - part.first_id),
+            static_cast<int>(min_of(part.end - part.begin, longest_range)),
             part.begin};
   }
 
@@ -147,7 +147,7 @@ struct segment_path {
   };
 
   GPUPRIM_DEVICE Offset offset(int id) const {
-    return clamped(offsets[lesser(id, segments)], 0, elements);
+    return clamped(offsets[min_of(id, segments)], 0, elements);
   }
   GPUPRIM_DEVICE int step_at(int id, Offset element) const {
     return id + static_cast<int>(element >> step_bits);
@@ -159,9 +159,9 @@ struct segment_path {
     const Offset begin = clamped(offset(id), whole.begin, whole.end);
     const Offset end = clamped(offset(id + 1), begin, whole.end);
     const Offset element = clamped(wanted, begin, end);
-    if (lesser(element - begin, end - element) > slack) return {id, element, true};
+    if (min_of(element - begin, end - element) > slack) return {id, element, true};
     if (element - begin <= end - element) return {id, begin, false};
-    return {lesser(id + 1, whole.last_id), end, false};
+    return {min_of(id + 1, whole.last_id), end, false};
   }
 
   // The last segment from `low` to `high` that starts at or before `step`. The half warp has probed
@@ -173,9 +173,9 @@ struct segment_path {
       const unsigned before = ballot(all_lanes, probe <= high && step_at(probe, probed) <= step);
       const int reached = count_ones(before & lane_mask(lane & half, half));
       if (reached > 0) low = first + (reached - 1) * gap;
-      if (reached < half) high = lesser(high, first + reached * gap - 1);
+      if (reached < half) high = min_of(high, first + reached * gap - 1);
       if (ballot(all_lanes, low < high) == 0) return low;
-      gap = (greater(high - low, 0) >> 4) + 1;
+      gap = (max_of(high - low, 0) >> 4) + 1;
       first = low + gap;
       probe = first + lane % half * gap;
       probed = offset(probe);

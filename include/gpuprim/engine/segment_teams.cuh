@@ -53,7 +53,7 @@ class segment_teams {
 
     GPUPRIM_NO_UNROLL
     for (int next = 0; next < segments; next += warp_size) {
-      const int count = lesser(segments - next, warp_size);
+      const int count = min_of(segments - next, warp_size);
       const int begin = work.place_of(from);
       const int end = lane < count ? work.place_of(to) : begin;
       // Offsets that descend could have the stretch read over and over.
@@ -70,7 +70,7 @@ class segment_teams {
         const int bits = turns[done].team_bits;
         const team lanes{lane & ((1 << bits) - 1), 1 << bits};
         const int place = done + (lane >> bits);
-        const turn mine = turns[lesser(place, warp_size - 1)];
+        const turn mine = turns[min_of(place, warp_size - 1)];
         const identity_t<R> state =
             reduce_range(in, reducer, mine.begin, place < count ? mine.end : mine.begin, lanes,
                          {mine.segment == 0 ? first_index : -mine.begin, 1});

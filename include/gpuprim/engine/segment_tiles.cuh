@@ -20,7 +20,7 @@ class segment_tiles {
 
   // As many as leave a tile's states within 4 KiB.
   static constexpr int per_lane =
-      clamped(lesser(power_of_two_below(128 / size_of<state_type>), batch_size<read>), 4, 16);
+      clamped(min_of(power_of_two_below(128 / size_of<state_type>), batch_size<read>), 4, 16);
   static constexpr int tile = warp_size * per_lane;
   static constexpr int width = read::width <= per_lane ? read::width : 1;
   // Any pitch puts the ends of some even segments in one bank. With this one they are few.
@@ -154,14 +154,14 @@ class segment_tiles {
   }
 
   GPUPRIM_DEVICE tile_place tile_at(int at, int skipped) const {
-    return {at, skipped, lesser(work_.size - at, tile + long_length)};
+    return {at, skipped, min_of(work_.size - at, tile + long_length)};
   }
 
   // Starts loading this lane's elements, unless the stretch lacks some of their packs.
   GPUPRIM_DEVICE bool load_packs(tile_place place, packed_elements& words) const {
     if constexpr (width > 1) {
       const int first = lane_ * per_lane;
-      const int room = lesser(first - place.skipped, place.left - first - per_lane);
+      const int room = min_of(first - place.skipped, place.left - first - per_lane);
       if (room < 0 || room < read::margin(in_, place.at + first)) return false;
       words = from_bytes_of<packed_elements>(batch_of<batch<value_type, width>, per_lane / width>(
           [&](int p) { return read::load(in_, place.at + first + p * width); }));

@@ -41,10 +41,10 @@ GPUPRIM_DEVICE void prefetch_stretch(const Input& in, const segment_path<Offset>
     return static_cast<std::int64_t>(multiply_high(static_cast<std::uint64_t>(whole), fraction));
   };
   const std::int64_t begin =
-      lesser(so_far_into(path.elements) + warp / Stretches * plan.warp_prefetch, in.size);
-  reader<Input>::prefetch(in, begin, lesser(begin + plan.warp_prefetch, in.size), lane);
+      min_of(so_far_into(path.elements) + warp / Stretches * plan.warp_prefetch, in.size);
+  reader<Input>::prefetch(in, begin, min_of(begin + plan.warp_prefetch, in.size), lane);
   if (warp < Stretches) {
-    prefetch_sector(path.offsets + lesser(so_far_into(path.segments) + lane, path.segments));
+    prefetch_sector(path.offsets + min_of(so_far_into(path.segments) + lane, path.segments));
   }
 }
 
@@ -71,9 +71,9 @@ template <class Offset>
 GPUPRIM_DEVICE path_part<Offset> find_warp_part(const segment_path<Offset>& path,
                                                 const path_part<Offset>& of_block, int leeway) {
   const int slack =
-      static_cast<int>(lesser(of_block.end - of_block.begin, longest_range)) / (4 * block_warps);
+      static_cast<int>(min_of(of_block.end - of_block.begin, longest_range)) / (4 * block_warps);
   return path.part_of(of_block, {warp_of(linear_block().rank), block_warps},
-                      {share_of_each(block_warps), lesser(leeway, slack >> path.step_bits), slack});
+                      {share_of_each(block_warps), min_of(leeway, slack >> path.step_bits), slack});
 }
 
 // Writes the segments that lie within the stretch, and leaves the other two in `ends`.
@@ -145,7 +145,7 @@ GPUPRIM_LAUNCHER void launch_segments(const runtime::call& call, const Input& in
   work.state_bytes = detail::size_of<detail::loose_ends<detail::identity_t<R>>>;
 
   for (std::int64_t first = 0; first < out.size; first += detail::most_segments_at_once) {
-    const std::int64_t segments = detail::lesser(out.size - first, detail::most_segments_at_once);
+    const std::int64_t segments = detail::min_of(out.size - first, detail::most_segments_at_once);
     detail::segments_plan plan =
         planner(detail::segments_shape{in.size, segments}, work, call.device_for<kernel>());
     if (!call.may_prefetch()) plan.prefetching_blocks = 0;
@@ -164,7 +164,7 @@ void reduce_segments(const runtime::call& call, Input in, const Offset* offsets,
                      const Output& out) {
   if (sizeof(Offset) == 4) {  // no offset reaches further
     in.size =
-        detail::lesser(in.size, std::is_signed_v<Offset> ? INT32_MAX : std::int64_t{UINT32_MAX});
+        detail::min_of(in.size, std::is_signed_v<Offset> ? INT32_MAX : std::int64_t{UINT32_MAX});
   }
   if (in.size > detail::most_segmented_elements) {
     detail::fail(cudaErrorInvalidValue, call.name(),

@@ -51,12 +51,12 @@ inline segments_plan start_plan(segments_shape shape, std::int64_t blocks, std::
   while (1 << plan.step_bits < weight || shape.elements >> plan.step_bits >= 1 << 29) {
     ++plan.step_bits;
   }
-  blocks = greater(blocks, (shape.elements + (shape.segments << plan.step_bits)) >> 28);
+  blocks = max_of(blocks, (shape.elements + (shape.segments << plan.step_bits)) >> 28);
   plan.blocks = static_cast<int>(blocks);
   plan.between_blocks.share = share_of_each(blocks);
   if (shape.segments >= blocks) {  // a short last segment moves the others by up to one
     plan.between_blocks.leeway =
-        static_cast<int>(lesser((shape.average() >> plan.step_bits) + 3, 1 << 12));
+        static_cast<int>(min_of((shape.average() >> plan.step_bits) + 3, 1 << 12));
   }
   if (balances && blocks > 1) {
     plan.scratch_bytes = work.scratch_bytes(1 + blocks, blocks);
@@ -90,15 +90,15 @@ inline segments_plan plan_by_warps(segments_shape shape, work_traits work, devic
                                  : clamped(divide_up(load, 4 * tile * resident), 1, 8);
 
   std::int64_t blocks = clamped(divide_up(load, balances ? tile : tile / 2), 1,
-                                lesser(waves * resident, work.most_partials()));
+                                min_of(waves * resident, work.most_partials()));
   if (!balances || (waves > 1 && shape.segments <= 16 * blocks)) blocks = shape.even_blocks(blocks);
 
   segments_plan plan = start_plan(shape, blocks, weight, balances, work);
   const std::int64_t part = shape.elements / plan.blocks;
   plan.threads = block_threads;
-  const std::int64_t slack = greater(2 * tile, waves > 1 ? lesser(part * 5 / 8, 16 * tile) : 0);
+  const std::int64_t slack = max_of(2 * tile, waves > 1 ? min_of(part * 5 / 8, 16 * tile) : 0);
   allow_slack(plan, slack, shape, work);
-  plan.warp_prefetch = static_cast<int>(lesser(part, tile) / block_warps);
+  plan.warp_prefetch = static_cast<int>(min_of(part, tile) / block_warps);
   // A wrong guess is wasted unless a neighbour soon wants it, so later waves guess only if short.
   plan.prefetching_blocks =
       are_giants ? 0 : static_cast<int>(part <= 5 * tile ? plan.blocks : resident);
@@ -156,20 +156,20 @@ inline segments_plan plan_by_blocks(segments_shape shape, work_traits work, devi
   // To split segments costs as much as a few tiles read in turn. It pays if whole ones would leave
   // multiprocessors idle, or a second wave nearly empty.
   const bool overflows_a_wave = shape.segments > resident && 2 * shape.segments < 3 * resident;
-  const std::int64_t longest_whole = overflows_a_wave ? 8 : lesser(tiles / multiprocessors + 5, 16);
+  const std::int64_t longest_whole = overflows_a_wave ? 8 : min_of(tiles / multiprocessors + 5, 16);
   const bool splits = shape.average() / tile > longest_whole;
   // With more blocks, uneven segments would leave the last one too many states to merge.
-  const std::int64_t waves = greater(lesser(tiles / 4, 64 * multiprocessors) / resident, 1);
-  const std::int64_t most_blocks = lesser(waves * resident, work.most_partials());
+  const std::int64_t waves = max_of(min_of(tiles / 4, 64 * multiprocessors) / resident, 1);
+  const std::int64_t most_blocks = min_of(waves * resident, work.most_partials());
   std::int64_t blocks = shape.even_blocks(most_blocks);
   if (splits && shape.segments < 2 * resident) {
     const std::int64_t wanted = 2 * shape.segments > resident  ? 2 * resident
                                 : tiles < 16 * multiprocessors ? 2 * multiprocessors
                                                                : resident;
-    blocks = lesser(lesser(wanted, tiles), most_blocks);
+    blocks = min_of(min_of(wanted, tiles), most_blocks);
   }
 
-  segments_plan plan = start_plan(shape, blocks, lesser(shape.average(), tile) / 2,
+  segments_plan plan = start_plan(shape, blocks, min_of(shape.average(), tile) / 2,
                                   splits || !is_small(shape.elements, work), work);
   const std::int64_t part = shape.elements / plan.blocks;
   plan.threads = threads;
@@ -181,7 +181,7 @@ inline segments_plan plan_by_blocks(segments_shape shape, work_traits work, devi
   plan.prefetching_blocks =
       fetches_all ? plan.blocks : device.multiprocessors * block_threads / threads;
   plan.warp_prefetch =
-      static_cast<int>(divide_up(lesser(part, (fetches_all ? 8 : 2) * tile), threads / warp_size));
+      static_cast<int>(divide_up(min_of(part, (fetches_all ? 8 : 2) * tile), threads / warp_size));
   return plan;
 }
 

@@ -62,7 +62,7 @@ struct thin_plan {
 
 template <class T, class R>
 inline constexpr int thin_jobs =
-    power_of_two_below(lesser(lesser(16 / size_of<T>, 64 / size_of<identity_t<R>>), 4));
+    power_of_two_below(min_of(min_of(16 / size_of<T>, 64 / size_of<identity_t<R>>), 4));
 
 }  // namespace detail
 
@@ -79,7 +79,7 @@ __global__ void GPUPRIM_LAUNCH_BOUNDS(detail::block_threads, detail::blocks_per_
       std::int64_t{linear_grid().rank} * (jobs * block_threads) + linear_block().rank;
   if (first >= plan.jobs.count) return;
   const auto my_jobs =
-      static_cast<int>(lesser(divide_up(plan.jobs.count - first, block_threads), jobs));
+      static_cast<int>(min_of(divide_up(plan.jobs.count - first, block_threads), jobs));
   auto states = batch_of<identity_t<R>, jobs>([&](int) { return reducer.identity(); });
   auto sources = batch_of<const T*, jobs>([&](int j) {
     // Past the last job, a thread loads its first one again.

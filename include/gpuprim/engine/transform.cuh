@@ -58,7 +58,7 @@ GPUPRIM_HOST_DEVICE constexpr int transform_packs() {
   if constexpr (!is_sink<Output>) {
     constexpr int written = size_of<std::remove_pointer_t<decltype(Output::data)>>;
     if (written > read::element_bytes) {
-      return power_of_two_below(lesser(32 / (read::width * written), 8));
+      return power_of_two_below(min_of(32 / (read::width * written), 8));
     }
   }
   return packs_per_batch<read>;

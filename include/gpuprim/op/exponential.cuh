@@ -25,7 +25,7 @@ GPUPRIM_DEVICE double exp_series(double r, double coefficient) {
 GPUPRIM_DEVICE double exp_of_difference(double x, double level) {
   // Among negative doubles, larger bits are further from zero. This stops near -700.
   const std::uint64_t bits = bits_of(x - level);
-  const std::uint64_t high = lesser(static_cast<std::uint32_t>(bits >> 32U), 0xc085e000U);
+  const std::uint64_t high = min_of(static_cast<std::uint32_t>(bits >> 32U), 0xc085e000U);
   const auto power = from_bits<double>(high << 32U | static_cast<std::uint32_t>(bits));
 
   // power = n ln 2 + r. Adding 1.5 * 2^52 rounds n, and leaves it in the low bits.
@@ -104,7 +104,7 @@ GPUPRIM_DEVICE double exp_of_difference(Integer x, Integer level) {
                                           1.185064864233981e-27,
                                           4.359610000063081e-28};
   using distance = std::make_unsigned_t<Integer>;
-  return exp_of_minus[lesser(static_cast<distance>(level) - static_cast<distance>(x), 63)];
+  return exp_of_minus[min_of(static_cast<distance>(level) - static_cast<distance>(x), 63)];
 }
 
 // log(sum) for a sum that is NaN or at least 1, with the absolute error of one Real.

@@ -29,9 +29,9 @@ struct extreme : orderless {
 
   GPUPRIM_DEVICE state identity() const { return 0; }
   GPUPRIM_DEVICE void absorb(state& best, T x, std::int64_t) const {
-    best = greater(best, ranks::of(x));
+    best = max_of(best, ranks::of(x));
   }
-  GPUPRIM_DEVICE state merge(state left, state right) const { return greater(left, right); }
+  GPUPRIM_DEVICE state merge(state left, state right) const { return max_of(left, right); }
   GPUPRIM_DEVICE T finish(state best) const { return ranks::value(best); }
   GPUPRIM_DEVICE state merge_warp(state best) const { return warp_max(best); }
 
@@ -55,7 +55,7 @@ struct both_extremes : orderless {
     high{}.absorb(s.max, x, index);
   }
   GPUPRIM_DEVICE state merge(state left, state right) const {
-    return {greater(left.min, right.min), greater(left.max, right.max)};
+    return {max_of(left.min, right.min), max_of(left.max, right.max)};
   }
   GPUPRIM_DEVICE bounds<T> finish(state s) const {
     return {low{}.finish(s.min), high{}.finish(s.max)};
@@ -87,7 +87,7 @@ struct indexed_extreme : orderless {
   GPUPRIM_DEVICE state merge(state left, state right) const {
     const bool right_wins =
         right.best > left.best || (right.best == left.best && right.earliness > left.earliness);
-    return {right_wins ? right.earliness : left.earliness, greater(left.best, right.best)};
+    return {right_wins ? right.earliness : left.earliness, max_of(left.best, right.best)};
   }
   GPUPRIM_DEVICE indexed<T> finish(state s) const {
     return {ranks::value(s.best), static_cast<std::int64_t>(~s.earliness)};

@@ -31,7 +31,7 @@ struct logical : orderless {
     s = merge(s, truth_bits(x));
   }
   GPUPRIM_DEVICE state merge(state left, state right) const {
-    return All ? lesser(left, right) : left | right;
+    return All ? min_of(left, right) : left | right;
   }
   GPUPRIM_DEVICE bool finish(state s) const { return s != 0; }
 

@@ -136,7 +136,7 @@ struct complex_product : orderless {
   }
 
   GPUPRIM_DEVICE static state normalised(const state& s) {
-    const int excess = greater(exponent_of(s.real), exponent_of(s.imag));
+    const int excess = max_of(exponent_of(s.real), exponent_of(s.imag));
     return {s.real * power_of_two(-excess), s.imag * power_of_two(-excess), s.exponent + excess};
   }
 };

@@ -22,7 +22,7 @@ struct ranking {
   // As `of`, with all NaNs equal.
   GPUPRIM_DEVICE static rank tied_of(T x) {
     if constexpr (is_float<T>) {
-      return lesser(of(x), highest() - lowest() + 1);
+      return min_of(of(x), highest() - lowest() + 1);
     } else {
       return of(x);
     }

@@ -29,7 +29,7 @@ struct byte_range {
         end(begin + static_cast<std::uintptr_t>(size) * sizeof(T)) {}
 
   bool overlaps(const byte_range& other) const {
-    return greater(begin, other.begin) < lesser(end, other.end);
+    return max_of(begin, other.begin) < min_of(end, other.end);
   }
   bool operator==(const byte_range& other) const {
     return begin == other.begin && end == other.end;
@@ -46,7 +46,7 @@ struct device_shape {
   int largest_block = 1024;  // that the kernel was built for
 
   int resident_blocks(int threads = 256) const {
-    return multiprocessors * greater(resident_threads / threads, 1);
+    return multiprocessors * max_of(resident_threads / threads, 1);
   }
 };
 

@@ -83,7 +83,7 @@ class pinned_pool {
   GPUPRIM_RARE piece* grow(std::size_t words, const char* call) {
     const outside_capture relaxed;
     const inside_context owner(owner_, call);
-    const std::size_t size = detail::power_of_two_above(detail::greater(words, page_words));
+    const std::size_t size = detail::power_of_two_above(detail::max_of(words, page_words));
     void* memory = nullptr;
     throw_on_error(detail::pinned_memory::allocate(&memory, size * sizeof(std::uint64_t)), call);
     return pieces_ = new piece{static_cast<std::uint64_t*>(memory), size, pieces_};

@@ -165,7 +165,7 @@ class scratch_pool {
 
   GPUPRIM_RARE slot& idle_slot(std::size_t bytes, const char* call) {
     const std::size_t slot_bytes =
-        detail::power_of_two_above(detail::greater(bytes, smallest_slot));
+        detail::power_of_two_above(detail::max_of(bytes, smallest_slot));
     slot* chosen = nullptr;
     std::size_t idle = 0;
     std::size_t total = 0;

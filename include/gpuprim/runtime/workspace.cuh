@@ -16,7 +16,7 @@ class workspace {
   // Allocates the memory. It is ready for any stream on return.
   workspace() : workspace(default_bytes) {}
   explicit workspace(std::size_t bytes, stream_ref stream = {})
-      : owned_(detail::round_up(detail::greater(bytes, 1), granule)) {
+      : owned_(detail::round_up(detail::max_of(bytes, 1), granule)) {
     adopt(owned_.data(), owned_.size(), stream);
     throw_on_error(cudaStreamSynchronize(stream.get()), name);
   }

@@ -107,8 +107,8 @@ struct fixed_point {
 template <class F>
 GPUPRIM_DEVICE register_t<F> rounded_magnitude(std::uint64_t leading, int position, bool sticky) {
   using format = float_format<F>;
-  const int kept = lesser(position, format::fraction_bits) + 1;
-  const int exponent = greater(position - format::fraction_bits, 0);
+  const int kept = min_of(position, format::fraction_bits) + 1;
+  const int exponent = max_of(position - format::fraction_bits, 0);
   if (kept < 0) return 0;
   if (exponent >= format::top_exponent - 1) return format::infinity;
 
@@ -141,7 +141,7 @@ GPUPRIM_DEVICE F rounded(const fixed_point<Words>& sum) {
     if (sum.word[k] != fill) highest = k;
   }
   if (lowest == Words) return from_bits<F>(sum.seen == seen_minus_sign ? format::sign : 0);
-  highest = greater(highest, lowest);
+  highest = max_of(highest, lowest);
 
   // Negation inverts every word and adds one, which carries exactly up to the lowest nonzero word.
   const auto magnitude = [&](int k) {

@@ -25,9 +25,9 @@ class split_batch {
     const std::int32_t highest =
         tree<N>([&](int k) { return static_cast<std::int32_t>(top_word(k)); }, larger{});
     const std::uint32_t largest =
-        greater(static_cast<std::uint32_t>(highest) << 1U, tree<N>(top_word, larger{}) << 1U);
+        max_of(static_cast<std::uint32_t>(highest) << 1U, tree<N>(top_word, larger{}) << 1U);
     all_negative_ = highest < 0;
-    coarse_ = greater(static_cast<int>(largest >> (32 - format::exponent_bits)) + 2, digits + 1);
+    coarse_ = max_of(static_cast<int>(largest >> (32 - format::exponent_bits)) + 2, digits + 1);
     GPUPRIM_UNROLL
     for (int k = 0; k < N; ++k) {
       F rest = xs[k];

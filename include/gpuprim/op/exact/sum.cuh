@@ -21,7 +21,7 @@ struct float_fields {
   GPUPRIM_DEVICE explicit float_fields(F x) {
     const auto exponent = static_cast<int>(magnitude_bits(x) >> format::fraction_bits);
     significand = (bits_of(x) & format::fraction) | (exponent != 0 ? format::fraction + 1 : 0);
-    position = greater(exponent, 1) - 1;
+    position = max_of(exponent, 1) - 1;
     negative = bits_of(x) >= format::sign;
     finite = exponent != format::top_exponent;
   }
