@@ -4,9 +4,7 @@
 
 #include <gpuprim/platform/hide_macros.cuh>
 
-#include <gpuprim/engine/columns.cuh>
-#include <gpuprim/engine/rows.cuh>
-#include <gpuprim/engine/thin.cuh>
+#include <gpuprim/algorithm/axes/axes.cuh>
 #include <gpuprim/operators.cuh>
 
 #include <cuda/std/array>
@@ -65,7 +63,7 @@ constexpr bool can_reduce_axes() {
     constexpr bool has_rank = Rank == 0 || Mdspan::rank() == Rank;
     static_assert(has_rank,
                   "gpuprim: reduce_rows and reduce_columns take a matrix; use reduce_axes.");
-    constexpr bool fits = sizeof(state_t<typename Mdspan::value_type, Op>) <= column_cell_bytes;
+    constexpr bool fits = sizeof(state_t<typename Mdspan::value_type, Op>) <= column_storage_bytes;
     static_assert(
         fits,
         "gpuprim: a reduction over axes takes an operator whose state has at most 32 KiB; "
@@ -108,7 +106,7 @@ const typename Mdspan::value_type* first_element(const Mdspan& m, std::index_seq
 }  // namespace detail
 
 inline namespace GPUPRIM_PER_BUILD {
-namespace engine {
+namespace entry {
 
 template <class Stated, class Mdspan, class Out, class Op>
 void checked_axes(const char* name, const Mdspan& m, axis_list axes, Out& out, const Op& op,
@@ -130,26 +128,17 @@ void checked_axes(const char* name, const Mdspan& m, axis_list axes, Out& out, c
   call.admit(input, "the array");
   call.admit(output, "out");
   call.require_apart(input, output, "the array", detail::in_place::refused);
-  if (output.size == 0) return;
-
-  constexpr detail::work_traits work = detail::traits_of<detail::span_input<T>, R>();
-  if (detail::is_thin(layout, work, detail::column_width<R>(input.data, layout))) {
-    engine::reduce_thin(call, input.data, detail::bind_to<T>(op), output, layout);
-  } else if (detail::has_runs(layout) && !detail::has_runs_as_columns(layout, work)) {
-    engine::reduce_rows(call, input, detail::bind_to<T>(op), output, layout);
-  } else {
-    engine::reduce_columns(call, input.data, detail::bind_to<T>(op), output, layout);
-  }
+  if (output.size > 0) algorithm::reduce_axes(call, input, detail::bind_to<T>(op), output, layout);
 }
 
-}  // namespace engine
+}  // namespace entry
 
 // One result for each position along the axes that are not listed.
 template <class T = void, class Mdspan, class Out, class Op, detail::if_operator<Op> = 0>
 void reduce_axes(const Mdspan& m, axis_list axes, Out&& out, const Op& op, stream_ref stream = {},
                  workspace_ref workspace = {}) {
   if constexpr (detail::can_reduce_axes<0, Mdspan, Op>()) {
-    engine::checked_axes<T>("gpu::reduce_axes", m, axes, out, op, stream, workspace);
+    entry::checked_axes<T>("gpu::reduce_axes", m, axes, out, op, stream, workspace);
   }
 }
 
@@ -158,7 +147,7 @@ template <class T = void, class Mdspan, class Out, class Op, detail::if_operator
 void reduce_rows(const Mdspan& m, Out&& out, const Op& op, stream_ref stream = {},
                  workspace_ref workspace = {}) {
   if constexpr (detail::can_reduce_axes<2, Mdspan, Op>()) {
-    engine::checked_axes<T>("gpu::reduce_rows", m, {1}, out, op, stream, workspace);
+    entry::checked_axes<T>("gpu::reduce_rows", m, {1}, out, op, stream, workspace);
   }
 }
 
@@ -167,7 +156,7 @@ template <class T = void, class Mdspan, class Out, class Op, detail::if_operator
 void reduce_columns(const Mdspan& m, Out&& out, const Op& op, stream_ref stream = {},
                     workspace_ref workspace = {}) {
   if constexpr (detail::can_reduce_axes<2, Mdspan, Op>()) {
-    engine::checked_axes<T>("gpu::reduce_columns", m, {0}, out, op, stream, workspace);
+    entry::checked_axes<T>("gpu::reduce_columns", m, {0}, out, op, stream, workspace);
   }
 }
 

@@ -5,16 +5,16 @@
 
 #include <gpuprim/platform/hide_macros.cuh>
 
+#include <gpuprim/algorithm/batch/batch.cuh>
 #include <gpuprim/core/list.cuh>
 #include <gpuprim/elementwise.cuh>
-#include <gpuprim/engine/batch.cuh>
 #include <gpuprim/operators.cuh>
 
 #include <algorithm>
 
 namespace gpuprim {
 inline namespace GPUPRIM_PER_BUILD {
-namespace engine {
+namespace entry {
 
 // The arrays of a batch run side by side, so none may write what another reads or writes.
 template <class Job>
@@ -47,7 +47,7 @@ void require_jobs_apart(const runtime::call& call, std::vector<Job>& jobs) {
   }
 }
 
-}  // namespace engine
+}  // namespace entry
 
 // out[k] reduces spans[k].
 template <class T = void, class List = std::initializer_list<span<const T>>, class Out, class Op,
@@ -65,7 +65,7 @@ void reduce_batch(const List& spans, Out&& out, const Op& op, stream_ref stream 
     call.admit(inputs[k], {"spans", k});
     call.require_apart(inputs[k], output, {"spans", k}, detail::in_place::refused);
   }
-  engine::reduce_batch(call, inputs, detail::bind_to<element>(op), output);
+  algorithm::reduce_batch(call, inputs, detail::bind_to<element>(op), output);
 }
 
 template <class T = void, class List = std::initializer_list<span<const T>>, class Out>
@@ -86,16 +86,16 @@ void transform_batch(const Ins& ins, Outs&& outs, const F& f, stream_ref stream 
     call.require_size(static_cast<std::int64_t>(std::size(outs)), detail::length_of(inputs), "outs",
                       "one for each member of ins");
     using input = typename decltype(inputs)::value_type;
-    std::vector<detail::transform_job<input, detail::output_t<out_type>>> jobs;
+    std::vector<algorithm::transform_job<input, detail::output_t<out_type>>> jobs;
     jobs.reserve(inputs.size());
     for (out_type& out : outs) {
       const std::size_t k = jobs.size();
       detail::require_contiguous(out, call.name(), {"outs", k});
       jobs.push_back({inputs[k], detail::as_output(out)});
-      engine::admit_transform(call, jobs[k].in, {"ins", k}, jobs[k].out, {"outs", k});
+      entry::admit_transform(call, jobs[k].in, {"ins", k}, jobs[k].out, {"outs", k});
     }
-    engine::require_jobs_apart(call, jobs);
-    engine::transform_batch(call, jobs, f);
+    entry::require_jobs_apart(call, jobs);
+    algorithm::transform_batch(call, jobs, f);
   }
 }
 

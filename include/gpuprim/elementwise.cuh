@@ -3,7 +3,7 @@
 
 #include <gpuprim/platform/hide_macros.cuh>
 
-#include <gpuprim/engine/transform.cuh>
+#include <gpuprim/algorithm/transform/transform.cuh>
 
 namespace gpuprim {
 namespace detail {
@@ -61,7 +61,7 @@ constexpr bool can_transform() {
 }  // namespace detail
 
 inline namespace GPUPRIM_PER_BUILD {
-namespace engine {
+namespace entry {
 
 template <class Input, class Output>
 void admit_transform(const runtime::call& call, Input& in, detail::argument_name in_name,
@@ -81,25 +81,25 @@ void checked_transform(const char* name, Input in, const char* in_name, Out& out
     auto output = detail::as_output(out);
     const runtime::call call(name, stream);
     admit_transform(call, in, in_name, output, "out");
-    engine::transform(call, in, output, f);
+    algorithm::transform(call, in, output, f);
   }
 }
 
-}  // namespace engine
+}  // namespace entry
 
 // out[i] = f(in[i]), converted to the type of out. For a zip, f gets one argument per span.
 template <class T = void, class In = span<const T>, class Out = span<T>, class F>
 void transform(const In& in, Out&& out, const F& f, stream_ref stream = {}) {
-  engine::checked_transform("gpu::transform", detail::describe_input<T>(in, "gpu::transform", "in"),
-                            "in", out, f, stream);
+  entry::checked_transform("gpu::transform", detail::describe_input<T>(in, "gpu::transform", "in"),
+                           "in", out, f, stream);
 }
 
 // out[i] = a[i] + b[i], converted to the type of out.
 template <class T = void, class A = span<const T>, class B = span<const T>, class Out = span<T>>
 void add(const A& a, const B& b, Out&& out, stream_ref stream = {}) {
   const auto both = detail::describe_unchecked_input<T>(detail::zip_for("gpu::add", a, b));
-  engine::checked_transform("gpu::add", both, "a or b", out,
-                            detail::adder_t<detail::element_t<A>, detail::element_t<B>>{}, stream);
+  entry::checked_transform("gpu::add", both, "a or b", out,
+                           detail::adder_t<detail::element_t<A>, detail::element_t<B>>{}, stream);
 }
 
 }  // namespace GPUPRIM_PER_BUILD

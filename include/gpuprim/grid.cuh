@@ -33,10 +33,9 @@ GPUPRIM_DEVICE void grid_reduce(const accumulator<T, Op>& mine, const Out& out,
     return;
   }
 
-  const auto job = detail::meeting_in<state_type>(
+  const detail::meeting<state_type> job(
       workspace, {static_cast<int>(detail::block_in_grid()), static_cast<int>(blocks)});
-  state_type state = mine.state();
-  if (detail::grid_merge<detail::warps::any>(mine.reducer(), state, block, job)) {
+  const auto put = [&](const state_type& state) {
     if constexpr (detail::is_sink<Out>) {
       out.put(0, mine.reducer().finish(state));
     } else {
@@ -45,7 +44,10 @@ GPUPRIM_DEVICE void grid_reduce(const accumulator<T, Op>& mine, const Out& out,
                     "integers, float for sums of halves); to convert the result, use gpu::sink.");
       *out = mine.reducer().finish(state);
     }
-  }
+  };
+  detail::grid_merge<detail::warps::any>(mine.reducer(), mine.state(), block, job,
+                                         detail::user_states<detail::block_storage<state_type>>(),
+                                         put);
   detail::sync_block();
 }
 

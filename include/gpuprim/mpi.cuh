@@ -93,8 +93,8 @@ result_t<detail::element_t<In>, Op> all_reduce(const In& local, const Op& op, MP
     const runtime::call call(name, stream);
     detail::require_contiguous(local, name, "local");
     call.admit(input, "local");
-    return engine::reduce_flat(call, input,
-                               detail::piece_of<element, R>{{reducer}, first, nullptr});
+    return algorithm::reduce_flat(call, input,
+                                  detail::piece_of<element, R>{{reducer}, first, nullptr});
   });
 
   // The merge runs on the device, as the operator may run nowhere else.
@@ -102,8 +102,8 @@ result_t<detail::element_t<In>, Op> all_reduce(const In& local, const Op& op, MP
   const runtime::pinned_lease memory = call.pinned(reports.size() * sizeof(state));
   auto* states = reinterpret_cast<state*>(memory.words);
   for (std::size_t rank = 0; rank < reports.size(); ++rank) states[rank] = reports[rank].state[0];
-  return engine::reduce_flat(call, detail::span_input<state>{states, detail::length_of(reports)},
-                             detail::merging<R>{reducer});
+  return algorithm::reduce_flat(call, detail::span_input<state>{states, detail::length_of(reports)},
+                                detail::merging<R>{reducer});
 }
 
 template <class T = void, class In = span<const T>>

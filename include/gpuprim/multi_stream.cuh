@@ -4,8 +4,8 @@
 
 #include <gpuprim/platform/hide_macros.cuh>
 
+#include <gpuprim/algorithm/reduce/pooled.cuh>
 #include <gpuprim/core/list.cuh>
-#include <gpuprim/engine/pooled.cuh>
 #include <gpuprim/reduce.cuh>
 
 namespace gpuprim {
@@ -15,7 +15,7 @@ template <class T = void, class In = span<const T>, class Op, detail::if_operato
 result_t<detail::element_t<In>, Op> reduce(const In& in, const Op& op, stream_pool& pool) {
   GPUPRIM_NVTX_RANGE("gpu::reduce");
   auto input = detail::describe_input<T>(in, "gpu::reduce", "in");
-  engine::pool_call call("gpu::reduce", pool);
+  algorithm::pool_call call("gpu::reduce", pool);
   const bool staged = call.admit(input, "in");
   return call.reduce(input, staged, detail::bind_to<detail::element_t<In>>(op));
 }
@@ -41,15 +41,15 @@ std::vector<result_t<detail::listed_element_t<List>, Op>> reduce_each(const List
           .pinned.lease(inputs.size() * sizeof(result), "gpu::reduce_each");
   auto* results = reinterpret_cast<result*>(memory.words);
 
-  engine::pool_call call("gpu::reduce_each", pool);
+  algorithm::pool_call call("gpu::reduce_each", pool);
   std::vector<bool> staged(inputs.size());
   for (std::size_t k = 0; k < inputs.size(); ++k) staged[k] = call.admit(inputs[k], {"spans", k});
   for (std::size_t k = 0; k < inputs.size(); ++k) {
     if (staged[k]) {
       results[k] = call.reduce(inputs[k], true, reducer);
     } else {
-      engine::reduce_flat(call.on_stream(k), inputs[k], reducer,
-                          detail::value_output<result>{results + k, nullptr});
+      algorithm::reduce_flat(call.on_stream(k), inputs[k], reducer,
+                             detail::value_output<result>{results + k, nullptr});
     }
   }
   throw_on_error(cudaStreamSynchronize(call.joined().stream()), "gpu::reduce_each");

@@ -43,14 +43,20 @@ struct final_output {
   template <class Result>
   GPUPRIM_DEVICE void put(std::int64_t i, const Result& result) const {
     out.put(i, result);
-    post_receipt(scratch);
+    meeting<Result>(scratch, {0, 1}).close();
   }
 };
 
 }  // namespace detail
 
 inline namespace GPUPRIM_PER_BUILD {
-namespace engine {
+namespace entry {
+
+// CUDA may wait for the whole device when it first loads a kernel. This gets that over with.
+template <class Input, class R, class Output>
+void load_flat(const runtime::call& call, const Input&, const R&, const Output&) {
+  runtime::kernel_of<algorithm::flat_task<Input, R, Output>>(call);
+}
 
 // `all` has one T for each rank, and this rank has filled in its own.
 template <class T>
@@ -66,12 +72,12 @@ inline void count_earlier_elements(const runtime::call& call, std::int64_t mine,
   const auto sum = detail::bind_to<std::int64_t>(op::sum{});
   const detail::span_input<std::int64_t> earlier{sizes, rank};
   load_flat(call, earlier, sum, own);
-  reduce_flat(call, gpuprim::generate(1, detail::constant{mine}), sum, own);
+  algorithm::reduce_flat(call, gpuprim::generate(1, detail::constant{mine}), sum, own);
   gather_in_place(call, sizes, rank, ranks);
-  reduce_flat(call, earlier, sum, own);
+  algorithm::reduce_flat(call, earlier, sum, own);
 }
 
-}  // namespace engine
+}  // namespace entry
 
 // Every rank's `out` gets the result of `op` over all the ranks' inputs, joined in rank order.
 // All ranks must call it with the same operator, each from its own thread or process and outside
@@ -86,7 +92,7 @@ void all_reduce_into(const In& local, Out&& out, const Op& op, ncclComm_t ranks,
   using state = state_t<element, Op>;
   auto input = detail::describe_input<T>(local, "gpu::all_reduce_into", "local");
   const runtime::call call("gpu::all_reduce_into", stream);
-  const auto output = engine::admit_single<result_t<element, Op>>(call, input, "local", out);
+  const auto output = entry::admit_single<result_t<element, Op>>(call, input, "local", out);
   const R reducer = detail::bind_to<element>(op);
 
   detail::await_enqueued(ncclInProgress, ranks, call.name());
@@ -111,14 +117,14 @@ void all_reduce_into(const In& local, Out&& out, const Op& op, ncclComm_t ranks,
   const detail::final_output<detail::bare_t<decltype(output)>> result{output, lease.scratch};
 
   // Behind an all-gather, to load a kernel would be to wait for the latest rank.
-  engine::load_flat(call, input, partial, own_state);
-  engine::load_flat(call, all_states, merging, result);
+  entry::load_flat(call, input, partial, own_state);
+  entry::load_flat(call, all_states, merging, result);
   if constexpr (detail::uses_index<R>) {
-    engine::count_earlier_elements(call, input.size, sizes, rank, ranks);
+    entry::count_earlier_elements(call, input.size, sizes, rank, ranks);
   }
-  engine::reduce_flat(call, input, partial, own_state);
-  engine::gather_in_place(call, states, rank, ranks);
-  engine::reduce_flat(call, all_states, merging, result);
+  algorithm::reduce_flat(call, input, partial, own_state);
+  entry::gather_in_place(call, states, rank, ranks);
+  algorithm::reduce_flat(call, all_states, merging, result);
 }
 
 template <class T = void, class In = span<const T>, class Out>

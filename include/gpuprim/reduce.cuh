@@ -6,7 +6,7 @@
 
 #include <gpuprim/platform/hide_macros.cuh>
 
-#include <gpuprim/engine/flat.cuh>
+#include <gpuprim/algorithm/reduce/flat.cuh>
 #include <gpuprim/operators.cuh>
 
 namespace gpuprim {
@@ -19,6 +19,25 @@ using if_range_end =
 }  // namespace detail
 
 inline namespace GPUPRIM_PER_BUILD {
+namespace entry {
+
+// Checks the operands of a reduction to one value, and returns its output.
+template <class Result, class Input, class Out>
+auto admit_single(const runtime::call& call, Input& in, const char* in_name, Out& out) {
+  auto output = detail::describe_output<Result>(out, call.name());
+  call.require_size(output.size, 1, "out", "it takes the one result");
+  call.admit(in, in_name);
+  call.admit(output, "out");
+  call.require_apart(in, output, in_name, detail::in_place::allowed);
+  if constexpr (detail::is_sink<decltype(output)>) {
+    return output;
+  } else {
+    return detail::value_output<Result>{reinterpret_cast<Result*>(output.data), nullptr};
+  }
+}
+
+}  // namespace entry
+
 // Waits for the result and returns it.
 template <class T = void, class In = span<const T>, class Op, detail::if_operator<Op> = 0>
 result_t<detail::element_t<In>, Op> reduce(const In& in, const Op& op, stream_ref stream = {},
@@ -27,7 +46,7 @@ result_t<detail::element_t<In>, Op> reduce(const In& in, const Op& op, stream_re
   auto input = detail::describe_input<T>(in, "gpu::reduce", "in");
   const runtime::call call("gpu::reduce", stream, workspace);
   call.admit(input, "in");
-  return engine::reduce_flat(call, input, detail::bind_to<detail::element_t<In>>(op));
+  return algorithm::reduce_flat(call, input, detail::bind_to<detail::element_t<In>>(op));
 }
 
 template <class T = void, class In = span<const T>>
@@ -45,8 +64,8 @@ void reduce_into(const In& in, Out&& out, const Op& op, stream_ref stream = {},
   auto input = detail::describe_input<T>(in, "gpu::reduce_into", "in");
   const runtime::call call("gpu::reduce_into", stream, workspace);
   const auto output =
-      engine::admit_single<result_t<detail::element_t<In>, Op>>(call, input, "in", out);
-  engine::reduce_flat(call, input, detail::bind_to<detail::element_t<In>>(op), output);
+      entry::admit_single<result_t<detail::element_t<In>, Op>>(call, input, "in", out);
+  algorithm::reduce_flat(call, input, detail::bind_to<detail::element_t<In>>(op), output);
 }
 
 template <class T = void, class In = span<const T>, class Out>
@@ -70,17 +89,10 @@ void reduce_into(Element* const& first, End&&, const Next&, const Rest&...) {
 // The size of a workspace for reduce and reduce_into on the current device, whatever the input.
 template <class T, class Op = op::sum>
 std::size_t workspace_bytes() {
-  using reducer = detail::bound_t<T, Op>;
-  constexpr detail::work_traits work = detail::traits_of<detail::span_input<T>, reducer>();
+  constexpr auto work = algorithm::traits_of<detail::span_input<T>, detail::bound_t<T, Op>>();
   const int multiprocessors = runtime::context::current("gpu::workspace_bytes").multiprocessors;
-  const auto blocks_at = [&](int resident_threads) {
-    const detail::device_shape device{multiprocessors, resident_threads};
-    return detail::plan_flat(INT64_MAX / 2, work, device, /*may_add_wave=*/true).shape.blocks;
-  };
-  const std::int64_t blocks =
-      detail::max_of(blocks_at(detail::most_threads), blocks_at(2 * detail::most_threads));
-  return detail::max_of(detail::flat_scratch_bytes<reducer>(blocks, work),
-                         workspace_ref::bytes_for(0, sizeof(result_t<T, Op>)));
+  return detail::max_of(detail::most_flat_scratch_bytes(work, multiprocessors),
+                        workspace_ref::bytes_for(0, sizeof(result_t<T, Op>)));
 }
 
 }  // namespace GPUPRIM_PER_BUILD

@@ -3,7 +3,7 @@
 
 #include <gpuprim/platform/hide_macros.cuh>
 
-#include <gpuprim/engine/segments.cuh>
+#include <gpuprim/algorithm/segments/segments.cuh>
 #include <gpuprim/reduce.cuh>
 
 namespace gpuprim {
@@ -52,13 +52,24 @@ void reduce_segments(const In& in, const Offsets& offsets, Out&& out, const Op& 
   call.require_apart(input, output, "in", detail::in_place::refused);
   call.require_apart(bounds, output, "offsets", detail::in_place::refused);
   if (output.size == 0) return;
-  constexpr bool fits = sizeof(state_t<detail::element_t<In>, Op>) <= detail::largest_segment_state;
+  using offset = detail::element_t<Offsets>;
+  if (sizeof(offset) == 4) {  // no offset reaches further
+    input.size =
+        detail::min_of(input.size, std::is_signed_v<offset> ? INT32_MAX : std::int64_t{UINT32_MAX});
+  }
+  if (input.size > detail::most_segmented_elements) {
+    detail::fail(cudaErrorInvalidValue, name,
+                 "in has %lld elements; reduce at most 2^41 in one call",
+                 static_cast<long long>(input.size));
+  }
+  constexpr bool fits =
+      sizeof(state_t<detail::element_t<In>, Op>) <= algorithm::largest_segment_state;
   static_assert(fits,
                 "gpuprim: reduce_segments takes an operator whose state has at most 2560 bytes; "
                 "split the operator, or use reduce_batch.");
   if constexpr (fits) {
-    engine::reduce_segments(call, input, bounds.data, detail::bind_to<detail::element_t<In>>(op),
-                            output);
+    algorithm::reduce_segments(call, input, bounds, detail::bind_to<detail::element_t<In>>(op),
+                               output);
   }
 }
 
@@ -77,8 +88,8 @@ void check_offsets(const Offsets& offsets, Count n, stream_ref stream = {}) {
   call.admit(bounds, "offsets");
   const detail::is_bad_offset<detail::element_t<Offsets>> is_bad{
       bounds.data, detail::checked_count(call.name(), n)};
-  const auto [found, position] = engine::reduce_flat(call, gpuprim::generate(bounds.size, is_bad),
-                                                     detail::bind_to<bool>(op::argmax{}));
+  const auto [found, position] = algorithm::reduce_flat(
+      call, gpuprim::generate(bounds.size, is_bad), detail::bind_to<bool>(op::argmax{}));
   if (found) {
     detail::fail(cudaErrorInvalidValue, call.name(),
                  "offsets[%lld] is bad; each offset must lie between 0 and %lld, and none may be "

@@ -63,7 +63,8 @@ int launch_kernel(const CUlaunchConfig* config, const kernel_runner* kernel, voi
     return CUDA_ERROR_INVALID_HANDLE;
   }
   overlapped = config->numAttrs > 0;
-  return run_grid(config->gridDimX, config->blockDimX, [&] { (*kernel)(arguments); });
+  return run_grid(
+      config->gridDimX, config->blockDimX, [&] { (*kernel)(arguments); }, config->sharedMemBytes);
 }
 
 int look_up(const char* symbol, void** function, int, cuuint64_t, void*) {

@@ -50,9 +50,12 @@ T atomically(T& x, const Update& update) {
 
 // The block's memory for `key`. It is garbage at first, so a missing barrier gives a wrong result.
 void* shared_memory(const void* key, std::size_t bytes);
+// The same, of the size that the launch asked for.
+void* dynamic_shared_memory();
 
 // Fails with cudaErrorLaunchTimeout on a deadlock.
-cudaError_t run_grid(dim3 blocks, dim3 threads, const std::function<void()>& kernel);
+cudaError_t run_grid(dim3 blocks, dim3 threads, const std::function<void()>& kernel,
+                     std::size_t shared_bytes = 0);
 
 // Makes the launch fail that comes after so many more have run.
 void fail_launch_after(int launches);
@@ -84,7 +87,9 @@ template <class... Parameters, class... Arguments>
 cudaError_t launch(const cudaLaunchConfig_t* config, void (*kernel)(Parameters...),
                    Arguments&&... arguments) {
   const std::tuple<Parameters...> parameters(std::forward<Arguments>(arguments)...);
-  return run_grid(config->gridDim, config->blockDim, [&] { std::apply(kernel, parameters); });
+  return run_grid(
+      config->gridDim, config->blockDim, [&] { std::apply(kernel, parameters); },
+      config->dynamicSmemBytes);
 }
 
 // A kernel's handle leads to a function that runs it on the driver's list of arguments.

@@ -91,6 +91,7 @@ cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, const void*) {
   attributes->maxThreadsPerBlock = emulator::current_context()->device.largest_block;
   return answer(&attributes->ptxVersion, 90);
 }
+cudaError_t cudaFuncSetAttribute(const void*, cudaFuncAttribute, int) { return cudaSuccess; }
 cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, const void*, int threads,
                                                           std::size_t) {
   return answer(blocks, emulator::current_context()->device.blocks_per_multiprocessor(threads));

@@ -90,6 +90,7 @@ thread_block& running() { return the_scheduler().running(); }
 
 std::mutex one_grid_at_a_time;
 int launches_before_failure = -1;
+std::size_t dynamic_bytes = 0;  // of shared memory, in the running grid
 
 }  // namespace
 
@@ -106,10 +107,16 @@ void* shared_memory(const void* key, std::size_t bytes) {
   return running().shared_memory(key, bytes);
 }
 
+void* dynamic_shared_memory() {
+  return shared_memory(&dynamic_bytes, std::max(dynamic_bytes, std::size_t{1}));
+}
+
 void fail_launch_after(int launches) { launches_before_failure = launches; }
 
-cudaError_t run_grid(dim3 blocks, dim3 threads, const std::function<void()>& kernel) {
+cudaError_t run_grid(dim3 blocks, dim3 threads, const std::function<void()>& kernel,
+                     std::size_t shared_bytes) {
   const std::lock_guard<std::mutex> lock(one_grid_at_a_time);
+  dynamic_bytes = shared_bytes;
   const bool fails = launches_before_failure == 0;
   if (launches_before_failure >= 0) --launches_before_failure;
   if (fails) return cudaErrorLaunchOutOfResources;

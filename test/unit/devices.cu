@@ -28,7 +28,7 @@ void check_several_waves(device_model device, Op which) {
 
 TEST_CASE("a large input takes several waves of blocks", "[devices]") {
   check_several_waves(small, op::sum{});
-  check_several_waves(smallest, unordered_print{});
+  check_several_waves(small, unordered_print{});
 }
 
 TEST_CASE("every shape is right on small and large devices", "[devices]") {

@@ -7,8 +7,9 @@ using namespace gpu::detail;
 
 namespace {
 
-constexpr device_shape h100{132, 1024};
-constexpr work_traits float_work = traits_of<span_input<float>, float_sum<float>>();
+constexpr device_facts h100{132, 1024};
+constexpr tuning tune;
+constexpr work_traits float_work = gpu::algorithm::traits_of<span_input<float>, float_sum<float>>();
 const strided_shape nchw{4, {64, 32, 56, 56}, {32 * 3136, 3136, 56, 1}};
 
 axes_layout matrix_layout(std::int64_t rows, std::int64_t columns, int axis) {
@@ -29,8 +30,8 @@ TEST_CASE("dimensions that walk as one are joined", "[planners]") {
   CHECK(pixels.reduced.count == 1);
   CHECK(pixels.kept.loop[0].extent == 3136);
   CHECK(!has_runs(pixels));
-  CHECK(columns_pack(pixels, 4));
-  CHECK(!columns_pack(matrix_layout(10, 6, 0), 4));
+  CHECK(has_column_packs(pixels, 4));
+  CHECK(!has_column_packs(matrix_layout(10, 6, 0), 4));
 }
 
 TEST_CASE("only an operator that allows it has its loops reordered", "[planners]") {
@@ -41,9 +42,10 @@ TEST_CASE("only an operator that allows it has its loops reordered", "[planners]
 }
 
 TEST_CASE("a row gets as many threads as it can use", "[planners]") {
-  CHECK(plan_rows(matrix_layout(1 << 24, 3, 1), float_work, h100).job_threads == 1);
-  CHECK(plan_rows(matrix_layout(1 << 16, 1000, 1), float_work, h100).job_threads == 32);
-  CHECK(plan_rows(matrix_layout(32, 128256, 1), float_work, h100).blocks > 400);
+  CHECK(plan_rows(matrix_layout(1 << 24, 3, 1), float_work, h100, tune.rows).map.job_threads == 1);
+  CHECK(plan_rows(matrix_layout(1 << 16, 1000, 1), float_work, h100, tune.rows).map.job_threads ==
+        32);
+  CHECK(plan_rows(matrix_layout(32, 128256, 1), float_work, h100, tune.rows).launch.blocks > 400);
 }
 
 TEST_CASE("plans cover their input, and scratch stays within a default workspace", "[planners]") {
@@ -57,27 +59,29 @@ TEST_CASE("plans cover their input, and scratch stays within a default workspace
                                  random, (std::size_t{1} << 35U) / static_cast<std::size_t>(rows)));
     INFO(rows << " by " << columns << ", state of " << work.state_bytes);
 
-    const rows_plan by_row = plan_rows(matrix_layout(rows, columns, 1), work, h100);
+    const auto [by_row, rows_launch] =
+        plan_rows(matrix_layout(rows, columns, 1), work, h100, tune.rows);
     REQUIRE(by_row.piece * by_row.job_blocks * (by_row.job_threads / by_row.run_lanes) >= columns);
-    const columns_plan by_column =
-        plan_columns(matrix_layout(rows, columns, 0), {1, 1, 0}, 1, 1024, work, h100);
-    REQUIRE(by_column.across * by_column.down <= by_column.threads);
+    const auto [by_column, columns_launch] =
+        plan_columns(matrix_layout(rows, columns, 0), {1, 1, 0}, 1, work, h100, tune.columns);
+    REQUIRE(by_column.across * by_column.down <= columns_launch.threads);
     REQUIRE(by_column.tiles * by_column.across >= columns);
     REQUIRE(by_column.share * by_column.tile_blocks * (work.commutative ? 1 : by_column.down) >=
             rows);
 
-    const std::size_t flat = flat_scratch_bytes<float_sum<float>>(
-        plan_flat(rows * columns, work, h100, true).shape.blocks, work);
+    const std::size_t flat = most_flat_scratch_bytes(work, h100.multiprocessors);
+    for (const device_facts device : {h100, {132, 2048}, {132, 2048, 256}, {132, 256, 256}}) {
+      REQUIRE(plan_flat(rows * columns, work, device, tune.flat).scratch.bytes <= flat);
+    }
     std::size_t segments = 0;
     for (const auto planner : {plan_by_warps, plan_by_blocks}) {
-      const segments_plan plan =
-          planner({rows * columns, std::min(rows, most_segments_at_once)}, work, h100);
-      const cutting cuts = plan.between_blocks;
-      const std::int64_t moved = cuts.slack + (std::int64_t{cuts.leeway} << plan.step_bits);
-      REQUIRE(rows * columns / plan.blocks + 2 * moved < longest_range);
-      segments = std::max(segments, plan.scratch_bytes);
+      const segments_shape shape{rows * columns, std::min(rows, most_segments_at_once)};
+      const auto [map, launch] = planner(shape, work, h100, tune.segments);
+      const std::int64_t moved = map.cuts.snap + (std::int64_t{map.cuts.drift} << map.step_bits);
+      REQUIRE(rows * columns / launch.blocks + 2 * moved < longest_range);
+      segments = std::max(segments, launch.scratch.bytes);
     }
-    REQUIRE(std::max({flat, segments, by_row.scratch_bytes, by_column.scratch_bytes}) <=
+    REQUIRE(std::max({flat, segments, rows_launch.scratch.bytes, columns_launch.scratch.bytes}) <=
             gpu::workspace::default_bytes);
   }
 }

@@ -1,30 +1,26 @@
-// Merges the states of a block's threads down each of several columns, through shared memory.
+// Merges the states of threads down each of several columns, through shared memory. The threads
+// stand in rows of `across`, and the first row gets the merged states.
 #pragma once
 
-#include <gpuprim/core/operator.cuh>
-#include <gpuprim/core/thread.cuh>
+#include <gpuprim/collective/grid.cuh>
 
 namespace gpuprim::detail {
 
-inline constexpr int column_cell_bytes = 32768;
+inline constexpr int column_storage_bytes = 32768;
 
-// The most threads whose states fit in shared memory.
+// The most threads whose states fit.
 template <class State>
 inline constexpr int column_threads =
-    min_of(power_of_two_below(column_cell_bytes / size_of<State>), most_threads);
-
+    min_of(power_of_two_below(column_storage_bytes / size_of<State>), most_threads);
 template <class State>
-struct column_cells {
-  batch<State, column_threads<State>> cell;
-};
+using column_storage = batch<State, column_threads<State>>;
 
-// Threads stand in rows of `across`, and those of the first down.size rows have a state. The first
-// row gets the merged ones. The block must meet at a barrier before it calls again.
+// The first down.size rows have a state. The block must meet at a barrier before it calls again.
 template <class R, class State>
-GPUPRIM_DEVICE State merge_columns(const R& reducer, State state, column_cells<State>& cells,
-                                   team down, int across) {
-  constexpr int radix = sizeof(State) <= 32 ? 4 : 2;
-  State* column = &cells.cell[linear_block().rank - down.rank * across];
+GPUPRIM_DEVICE State block_merge_columns(const R& reducer, State state, team down, int across,
+                                         column_storage<State>& storage) {
+  constexpr int radix = sizeof(State) <= small_state_bytes ? 4 : 2;
+  State* column = &storage[linear_block().rank - down.rank * across];
   // Order needs neighbours to merge, whose results then lie further and further apart.
   int pitch = across;
   GPUPRIM_NO_UNROLL
@@ -42,6 +38,28 @@ GPUPRIM_DEVICE State merge_columns(const R& reducer, State state, column_cells<S
     rows = groups;
   }
   return state;
+}
+
+// The same for all the meeting's blocks, each of which leaves a row. True for the one that has the
+// merged states.
+template <class R, class State>
+GPUPRIM_DEVICE bool grid_merge_columns(const R& reducer, State& state, team down, int across,
+                                       const meeting<State>& job, column_storage<State>& storage) {
+  const team block = linear_block();
+  state = block_merge_columns(reducer, state, down, across, storage);
+  if (job.blocks.size > 1) {
+    State* column = job.partials + (block.rank - down.rank * across);
+    if (down.rank == 0) column[job.blocks.rank * across] = state;
+    sync_block();
+    if (!job.block_arrives_last(block)) return false;
+    const auto partial = [&](int k) { return column[k * across]; };
+    state = merge_share<8>(reducer, job.blocks.size, down, partial);
+    down.size = min_of(down.size, job.blocks.size);
+    state = block_merge_columns(reducer, state, down, across, storage);
+    sync_block();
+  }
+  if (block.rank == 0) job.close();
+  return true;
 }
 
 }  // namespace gpuprim::detail

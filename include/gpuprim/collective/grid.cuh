@@ -1,27 +1,10 @@
-// Merges the states of many blocks in one launch: each leaves its state in scratch, and the last
-// to arrive merges them all. No block waits for another, which might not be running yet.
+// Merges the states of many blocks in one launch.
 #pragma once
 
 #include <gpuprim/collective/block.cuh>
-#include <gpuprim/core/scratch.cuh>
+#include <gpuprim/collective/meeting.cuh>
 
 namespace gpuprim::detail {
-
-GPUPRIM_DEVICE bool draws_last(std::uint32_t* counter, int parts, team block) {
-  const auto last = static_cast<std::uint32_t>(parts - 1);
-  return block.rank == 0 && draw_ticket(counter, last) == last;
-}
-
-// Each of `parts` blocks calls this after the writes of its thread 0, or of any thread before a
-// barrier. True for the last, which sees the writes of all. The counter is then zero again.
-GPUPRIM_DEVICE bool block_arrives_last(std::uint32_t* counter, int parts, team block) {
-  return sync_block_any(draws_last(counter, parts, block));
-}
-
-// Tells the pool that a job has read the last of its scratch.
-GPUPRIM_DEVICE void post_receipt(const workspace_ref& scratch) {
-  if (scratch.receipts != nullptr) atomic_add(scratch.receipts, 1U);
-}
 
 // How many partial states a thread has the registers to load at once.
 template <class R, int Most>
@@ -52,85 +35,30 @@ GPUPRIM_DEVICE identity_t<R> merge_share(const R& reducer, int count, team threa
   return merged;
 }
 
-// Where the blocks that share one job meet.
-template <class State>
-struct meeting {
-  team blocks;
-  std::uint32_t* counter;
-  State* partials;  // one per block
-};
-
-// A job of one block has no scratch, and never looks at it.
-template <class State>
-GPUPRIM_DEVICE meeting<State> meeting_in(const workspace_ref& scratch, team blocks,
-                                         int first_counter = 0, int first_partial = 0) {
-  const bool alone = blocks.size == 1;
-  return {blocks, scratch.counters() + (alone ? 0 : first_counter),
-          scratch.partials<State>() + (alone ? 0 : first_partial)};
-}
-
-// Exactly one thread of the job's blocks gets true, and the states of all merged in order.
-template <warps Warps, class R, class State>
-GPUPRIM_DEVICE bool grid_merge(const R& reducer, State& state, team block,
-                               const meeting<State>& job) {
-  state = block_merge<Warps>(reducer, state, block);
+// One thread of the meeting's blocks calls done(the states of all their threads, merged in order).
+template <warps Warps = warps::whole, class R, class State, class Done>
+GPUPRIM_DEVICE void grid_merge(const R& reducer, State state, team block, const meeting<State>& job,
+                               block_storage<State>& storage, const Done& done) {
+  constexpr int most_loads = 5;  // with which a warp covers a block from each multiprocessor
+  state = block_merge<Warps>(reducer, state, block, storage);
   if (job.blocks.size > 1) {
     if (block.rank == 0) job.partials[job.blocks.rank] = state;
     // One warp will do if it can load all the states at once, and then nobody waits at a barrier.
-    if (job.blocks.size <= warp_size * loads_at_once<R, 5>) {
+    if (job.blocks.size <= warp_size * loads_at_once<R, most_loads>) {
       block.size = min_of(block.size, warp_size);
-      if (block.rank >= warp_size) return false;
-      if (ballot(all_lanes, draws_last(job.counter, job.blocks.size, block)) == 0) return false;
+      if (block.rank >= warp_size) return;
+      if (ballot(all_lanes, block.rank == 0 && job.is_last(job.arrive())) == 0) return;
       sync_lanes(all_lanes);
-    } else if (!block_arrives_last(job.counter, job.blocks.size, block)) {
-      return false;
+    } else if (!job.block_arrives_last(block)) {
+      return;
     }
-    state = merge_share<5>(reducer, job.blocks.size, block, [&](int k) { return job.partials[k]; });
-    state = block_merge<Warps>(reducer, state, block);
+    const auto partial = [&](int k) { return job.partials[k]; };
+    state = merge_share<most_loads>(reducer, job.blocks.size, block, partial);
+    state = block_merge<Warps>(reducer, state, block, storage);
   }
-  return block.rank == 0;
-}
-
-// Words of zeroed counters that one job needs: a ticket, and a tally if there is a block state.
-template <class R>
-GPUPRIM_HOST_DEVICE constexpr int counters_per_job() {
-  if constexpr (has_block_state<R>) {
-    return 2 + 2 * R::block_state::tally_size;
-  } else {
-    return 1;
-  }
-}
-
-template <int Size>
-struct block_tally {
-  std::int64_t entry[static_cast<std::size_t>(Size)];
-};
-
-// grid_merge for a block state. Tallies merge by integer addition, in any order, so the blocks add
-// theirs straight to the words after the ticket. Returns null to all threads but one.
-template <class Owner, class BlockState>
-GPUPRIM_DEVICE const std::int64_t* grid_tally(BlockState& state, team block, team blocks,
-                                              std::uint32_t* counters) {
-  std::int64_t* tally = shared<block_tally<BlockState::tally_size>, Owner>().entry;
-  const auto total = [counters](int k) {
-    return reinterpret_cast<std::uint64_t*>(counters) + 1 + k;
-  };
-  state.template close<Owner>(block, [&](int k, std::int64_t entry) {
-    if (blocks.size == 1) {
-      tally[k] = entry;
-    } else if (entry != 0) {
-      atomic_add(total(k), static_cast<std::uint64_t>(entry));
-    }
-  });
-  sync_block();
-  if (blocks.size > 1) {
-    if (!block_arrives_last(counters, blocks.size, block)) return nullptr;
-    for (int k = block.rank; k < BlockState::tally_size; k += block.size) {
-      tally[k] = static_cast<std::int64_t>(atomic_exchange(total(k), 0));
-    }
-    sync_block();
-  }
-  return block.rank == 0 ? tally : nullptr;
+  if (block.rank != 0) return;
+  done(state);
+  job.close();
 }
 
 }  // namespace gpuprim::detail

@@ -3,6 +3,7 @@
 // warps rake them in and shuffle.
 #pragma once
 
+#include <gpuprim/collective/user_storage.cuh>
 #include <gpuprim/collective/warp.cuh>
 #include <gpuprim/core/numbers.cuh>
 
@@ -16,16 +17,10 @@ template <class R>
 inline constexpr bool merges_in_hardware = compiles<merge_warp_t, R> && is_integer<identity_t<R>>;
 
 template <class State>
-struct rake_memory {
-  batch<State, most_threads> states;
-  batch<State, 2> halves;
-};
-
-// All states of one size use the same.
+inline constexpr int rake_capacity = size_of<decltype(user_storage::states)> / size_of<State>;
 template <class State>
-GPUPRIM_DEVICE rake_memory<State>& shared_rake_memory() {
-  using words = rake_memory<unsigned_of_size<sizeof(State)>>;
-  return reinterpret_cast<rake_memory<State>&>(shared<words>());
+GPUPRIM_DEVICE bool rake_has_room(team block) {
+  return rake_capacity<State> == most_threads || block.size <= rake_capacity<State>;
 }
 
 // The warp merges its states, or each half of it does unless the hardware is quicker. Three
@@ -46,30 +41,30 @@ GPUPRIM_DEVICE State merge_raked(const R& reducer, State state) {
 
 // The first one or two warps merge up to `Threads` states into two, 16 bytes at a time.
 template <int Warps, int Threads, class R, class State>
-GPUPRIM_DEVICE void rake_words(const R& reducer, rake_memory<State>& memory, team block) {
+GPUPRIM_DEVICE void rake_words(const R& reducer, const State* states, batch<State, 2>& halves,
+                               team block) {
   constexpr int per_load = 16 / size_of<State>;
   State state = merge_all<Threads / (Warps * warp_size * per_load)>(reducer, [&](int round) {
     const int word = round * Warps * warp_size + block.rank;
-    auto states = batch_of<State, per_load>([&](int) { return reducer.identity(); });
+    auto loaded = batch_of<State, per_load>([&](int) { return reducer.identity(); });
     if (word * per_load < block.size) {
-      states =
-          from_bytes_of<decltype(states)>(reinterpret_cast<const uint4*>(&memory.states)[word]);
+      loaded = from_bytes_of<decltype(loaded)>(reinterpret_cast<const uint4*>(states)[word]);
     }
-    return merge_all<per_load>(reducer, [&](int k) { return states[k]; });
+    return merge_all<per_load>(reducer, [&](int k) { return loaded[k]; });
   });
   state = merge_raked<Warps == 2>(reducer, state);
   if (merges_in_hardware<R> && Warps == 1 && block.rank > 0) state = reducer.identity();
   const auto rank = static_cast<unsigned>(block.rank);
-  if (rank % (Warps * 16) == 0) memory.halves[static_cast<int>(rank / (Warps * 16))] = state;
+  if (rank % (Warps * 16) == 0) halves[static_cast<int>(rank / (Warps * 16))] = state;
 }
 
 // The same for a block of any size.
 template <class R, class State>
-GPUPRIM_DEVICE void rake_singly(const R& reducer, rake_memory<State>& memory, State state,
-                                team block) {
+GPUPRIM_DEVICE void rake_singly(const R& reducer, const State* states, batch<State, 2>& halves,
+                                State state, team block) {
   GPUPRIM_NO_UNROLL
   for (int k = block.rank + warp_size; k < block.size; k += warp_size) {
-    state = reducer.merge(state, memory.states[k]);
+    state = reducer.merge(state, states[k]);
   }
   GPUPRIM_NO_UNROLL
   for (int distance = warp_size / 2; distance > 0; distance /= 2) {
@@ -77,35 +72,36 @@ GPUPRIM_DEVICE void rake_singly(const R& reducer, rake_memory<State>& memory, St
     if (block.rank + distance < block.size) state = reducer.merge(state, right);
   }
   if (block.rank == 0) {
-    memory.halves[0] = state;
-    memory.halves[1] = reducer.identity();
+    halves[0] = state;
+    halves[1] = reducer.identity();
   }
 }
 
-// Every thread gets the result. It may be called again at once. A branch that all warps pass would
+// Every thread of a block within the capacity gets the result. A branch that all warps pass would
 // cost a fifth of the time, so only those that rake look at the block's size.
 template <class R, class State>
 GPUPRIM_DEVICE finish_t<R> block_rake(const R& reducer, const State& state, team block) {
-  auto& memory = shared_rake_memory<State>();
-  memory.states[block.rank] = state;
+  State* states = &user_states<batch<State, rake_capacity<State>>>()[0];
+  auto& halves = user_result<batch<State, 2>>();
+  states[block.rank] = state;
   sync_block();
   const bool is_regular = block.size > warp_size && block.size % 4 == 0;
   if (block.rank < (is_regular && block.size > 256 ? 2 : 1) * warp_size) {
     if (is_regular && block.size <= 256) {
-      rake_words<1, 256>(reducer, memory, block);
+      rake_words<1, 256>(reducer, states, halves, block);
     } else if (is_regular && block.size <= 512) {
-      rake_words<2, 512>(reducer, memory, block);
+      rake_words<2, 512>(reducer, states, halves, block);
     } else if (is_regular) {
-      rake_words<2, most_threads>(reducer, memory, block);
+      rake_words<2, rake_capacity<State>>(reducer, states, halves, block);
     } else if (block.size == warp_size) {
       const State merged = merge_raked<true>(reducer, state);
       return reducer.finish(is_symmetric<R> ? merged : shuffle(all_lanes, merged, 0));
     } else {
-      rake_singly(reducer, memory, state, block);
+      rake_singly(reducer, states, halves, state, block);
     }
   }
   sync_block();
-  return reducer.finish(reducer.merge(memory.halves[0], memory.halves[1]));
+  return reducer.finish(reducer.merge(halves[0], halves[1]));
 }
 
 }  // namespace gpuprim::detail

@@ -1,8 +1,8 @@
-// Merges the states of a warp's lanes.
+// Merges and scans the states of a warp's lanes.
 #pragma once
 
 #include <gpuprim/core/operator.cuh>
-#include <gpuprim/core/thread.cuh>
+#include <gpuprim/tuning/kernels.cuh>
 
 namespace gpuprim::detail {
 
@@ -40,13 +40,23 @@ GPUPRIM_DEVICE State merge_teams(const R& reducer, State state, team lanes) {
   if constexpr (compiles<merge_warp_t, R>) {
     if (lanes.size == warp_size) return reducer.merge_warp(state);
   }
-  if constexpr (is_commutative<R> && sizeof(State) <= 32) {
+  if constexpr (is_commutative<R> && sizeof(State) <= small_state_bytes) {
     for_each_level<State>(
         lanes.size, [&](int bits) { state = reducer.merge(state, shuffle_xor(state, bits)); });
     return state;
   } else {
     return merge_lanes(reducer, state, lanes, all_lanes);
   }
+}
+
+// Each lane of a full warp gets its state, merged behind those of the `reach` lanes before it.
+template <class R, class State>
+GPUPRIM_DEVICE State scan_lanes(const R& reducer, State state, int lane, int reach) {
+  for_each_level<State>(warp_size, [&](int distance) {
+    const State left = shuffle(all_lanes, state, lane - distance);
+    if (distance <= reach) state = reducer.merge(left, state);
+  });
+  return state;
 }
 
 // Whether merge(a, b) and merge(b, a) are known to give the same bits.

@@ -6,9 +6,10 @@
 //   Result finish(State state) const;
 //
 // One that serves many types has `template <class T> Bound bind() const` instead, which returns
-// such an operator. docs/operators.md describes the optional members.
+// such an operator. hooks.cuh lists the optional members.
 #pragma once
 
+#include <gpuprim/core/hooks.cuh>
 #include <gpuprim/core/tuple.cuh>
 #include <gpuprim/platform/arithmetic.cuh>
 
@@ -103,50 +104,6 @@ struct orderless {
   static constexpr bool uses_index = false;
   static constexpr bool coherent_loads = true;
 };
-
-// ---- Optional flags, each with the default that is always right
-
-template <class R, class = void>
-inline constexpr bool is_commutative = false;
-template <class R>
-inline constexpr bool is_commutative<R, std::enable_if_t<R::commutative>> = true;
-
-template <class R, class = void>
-inline constexpr bool uses_index = true;
-template <class R>
-inline constexpr bool uses_index<R, std::enable_if_t<!R::uses_index>> = false;
-
-// Whether the code is known to be free of non-coherent loads, so its launch may overlap another.
-template <class R, class = void>
-inline constexpr bool has_coherent_loads = false;
-template <class R>
-inline constexpr bool has_coherent_loads<R, std::enable_if_t<R::coherent_loads>> = true;
-
-// Whether a batch and the state fit in 32 registers, which doubles the threads that a GPU holds.
-template <class R, class = void>
-inline constexpr bool is_lean = false;
-template <class R>
-inline constexpr bool is_lean<R, std::enable_if_t<R::lean && R::coherent_loads>> = true;
-
-// The most elements that a batch hook takes at once, if more would not fit in registers.
-template <class R, class = void>
-inline constexpr int longest_batch = INT32_MAX;
-template <class R>
-inline constexpr int longest_batch<R, std::void_t<decltype(R::longest_batch)>> = R::longest_batch;
-
-// ---- Optional hooks
-
-template <class R, class State, class Batch, class Indices>
-using absorb_batch_t = decltype(std::declval<const R&>().absorb_batch(
-    std::declval<State&>(), std::declval<const Batch&>(), std::declval<const Indices&>()));
-template <class R>
-using merge_warp_t = decltype(std::declval<const R&>().merge_warp(std::declval<identity_t<R>>()));
-
-// A state too large for registers may be kept once per block, in shared memory.
-template <class R>
-using block_state_t = typename R::block_state;
-template <class R>
-inline constexpr bool has_block_state = compiles<block_state_t, R>;
 
 template <class R, class State, class... Ts, std::size_t... Index>
 GPUPRIM_DEVICE void absorb_members(const R& reducer, State& state, const zipped<Ts...>& xs,

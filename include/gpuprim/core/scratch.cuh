@@ -4,6 +4,13 @@
 #include <gpuprim/core/utility.cuh>
 
 namespace gpuprim {
+namespace detail {
+
+// No call needs more than the first, and the pool hands out no less than the second.
+inline constexpr std::size_t most_scratch_bytes = std::size_t{4} << 20U;
+inline constexpr std::size_t smallest_scratch_bytes = std::size_t{32} << 10U;
+
+}  // namespace detail
 
 // A view of a gpu::workspace, to pass to a kernel by value. Its first eighth holds counters, which
 // are zero between kernels; the rest holds partial states.

@@ -70,7 +70,9 @@ GPUPRIM_HOST_DEVICE constexpr T power_of_two_above(T x) {
   return power;
 }
 
-// The largest that is at most x, and at least 1.
+GPUPRIM_HOST_DEVICE constexpr int lowest_bit(int x) { return x & -x; }
+
+// The largest power of two that is at most x, and at least 1.
 GPUPRIM_HOST_DEVICE constexpr int power_of_two_below(int x) {
   return power_of_two_above(x / 2 + 1);
 }

@@ -10,6 +10,7 @@ namespace detail {
 template <class T, class Predicate, class Inner>
 struct filtered : adaptor<Inner> {
   static constexpr bool coherent_loads = has_coherent_loads<Predicate> && has_coherent_loads<Inner>;
+  static constexpr bool lean = is_lean<Predicate> && is_lean<Inner>;
 
   Predicate predicate;
 
@@ -54,6 +55,7 @@ struct filter_operator {
 
 struct has_no_nan {
   static constexpr bool coherent_loads = true;
+  static constexpr bool lean = true;
 
   template <class... Ts>
   GPUPRIM_DEVICE bool operator()(const Ts&... xs) const {

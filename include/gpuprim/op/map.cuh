@@ -10,6 +10,7 @@ namespace detail {
 template <class T, class F, class Inner>
 struct mapped : adaptor<Inner> {
   static constexpr bool coherent_loads = has_coherent_loads<F> && has_coherent_loads<Inner>;
+  static constexpr bool lean = is_lean<F> && is_lean<Inner>;
   using image = call_result_t<F, T>;
 
   F function;

@@ -37,12 +37,12 @@
 #define GPUPRIM_NO_UNROLL
 #endif
 
-// How many blocks of 1024 threads a multiprocessor can hold.
+// The most threads that a multiprocessor holds, in whole blocks of 1024.
 #if defined(__CUDA_ARCH__) && (__CUDA_ARCH__ == 700 || __CUDA_ARCH__ == 800 || \
                                __CUDA_ARCH__ == 900 || __CUDA_ARCH__ == 1000)
-#define GPUPRIM_MOST_FULL_BLOCKS 2
+#define GPUPRIM_MOST_RESIDENT_THREADS 2048
 #else
-#define GPUPRIM_MOST_FULL_BLOCKS 1
+#define GPUPRIM_MOST_RESIDENT_THREADS 1024
 #endif
 
 #if defined(CUDA_API_PER_THREAD_DEFAULT_STREAM)
@@ -73,15 +73,15 @@
 #define GPUPRIM_PRINTF_LIKE(position)
 #endif
 
-// For a function that launches kernels. nvcc gives each source file its own copy of a kernel, and
-// CUDA may wait for the whole device to load each. If no file inlines or clones the launcher, the
+// For the function that names a kernel. nvcc gives each source file its own copy of a kernel, and
+// CUDA may wait for the whole device to load each. If no file inlines or clones that function, the
 // linker leaves one.
 #if defined(__GNUC__) && !defined(__clang__)
-#define GPUPRIM_LAUNCHER __attribute__((noinline, noclone))
+#define GPUPRIM_ONE_COPY __attribute__((noinline, noclone))
 #elif defined(__clang__)
-#define GPUPRIM_LAUNCHER __attribute__((noinline))
+#define GPUPRIM_ONE_COPY __attribute__((noinline))
 #else
-#define GPUPRIM_LAUNCHER
+#define GPUPRIM_ONE_COPY
 #endif
 
 // The linker merges inline functions and their statics across files and shared libraries, even

@@ -41,15 +41,17 @@ GPUPRIM_DEVICE std::uint32_t warp_max(std::uint32_t word) {
 #endif
 }
 
-// The block's one uninitialised T in shared memory. Wrap T in a struct to get another.
-//
-// With -rdc=true, a variable that several kernels use has one address in all, and the linker leaves
-// gaps as large as other such variables. So a kernel that needs much shared memory names itself as
-// the Owner of all of it, by any type that only it uses.
-template <class T, class Owner = void>
-GPUPRIM_DEVICE T& shared() {
-  __shared__ alignas(T) alignas(16) unsigned char bytes[sizeof(T)];
+// The block's one uninitialised T in static shared memory, for use in a user's kernel.
+template <class T>
+GPUPRIM_DEVICE T& static_shared_memory() {
+  __shared__ alignas(T) unsigned char bytes[sizeof(T)];
   return *reinterpret_cast<T*>(bytes);
+}
+
+// The shared memory that the launch asked for.
+GPUPRIM_DEVICE void* dynamic_shared_memory() {
+  extern __shared__ uint4 gpuprim_dynamic_shared_memory[];
+  return gpuprim_dynamic_shared_memory;
 }
 
 // ---- Memory
@@ -117,18 +119,8 @@ GPUPRIM_DEVICE void start_loads_now() { sync_lanes(converged_lanes()); }
 // Keeps the compiler from unpacking the word any earlier.
 GPUPRIM_DEVICE void use_only_from_here(std::uint32_t& word) { asm volatile("" : "+r"(word)); }
 
-// Returns the counter's old value and increments it, wrapping to zero after `last`. What this
-// thread wrote before is visible to whoever draws a later ticket.
-GPUPRIM_DEVICE std::uint32_t draw_ticket(std::uint32_t* counter, std::uint32_t last) {
-  std::uint32_t ticket;
-  asm volatile("atom.acq_rel.gpu.inc.u32 %0, [%1], %2;"
-               : "=r"(ticket)
-               : "l"(counter), "r"(last)
-               : "memory");
-  return ticket;
-}
-
-// An atomic_add that orders memory as draw_ticket does, for less than two fences.
+// What this thread wrote before is visible to whoever adds to the word later. That costs less than
+// two fences.
 GPUPRIM_DEVICE std::uint32_t atomic_add_acq_rel(std::uint32_t* word, std::uint32_t x) {
   std::uint32_t old;
   asm volatile("atom.acq_rel.gpu.add.u32 %0, [%1], %2;" : "=r"(old) : "l"(word), "r"(x) : "memory");
@@ -177,7 +169,7 @@ GPUPRIM_DEVICE void prefetch_by_warp(const void* first, const void* last, int la
 #endif
 }
 
-// ---- Overlapping a kernel's start with the end of the one before it
+// ---- Programmatic dependent launch: a kernel starts while the one before it drains
 
 // Must come before any access to memory. The compiler moves non-coherent loads (__ldg,
 // const __restrict__) above it, so the library uses none.

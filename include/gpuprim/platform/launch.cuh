@@ -12,23 +12,21 @@ struct launch_request {
   cudaFunction_t kernel;
   unsigned blocks;
   unsigned threads;
+  unsigned shared_bytes;
   cudaStream_t stream;
-  // The kernel may start while the one before it drains, and must call wait_for_previous_kernel().
-  bool overlap;
+  bool overlap;  // a programmatic dependent launch; the kernel must wait for the previous one
 };
 
-// The kernel's address serves only to check the arguments' types.
-template <class... Parameters>
-CUresult launch_kernel(const launch_request& request, void (*)(Parameters...),
-                       const Parameters&... arguments) {
+// For a kernel with one parameter, which launches quicker than one with several.
+inline CUresult launch_kernel(const launch_request& request, void* argument) {
   CUlaunchAttribute attribute{};
   attribute.id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION;
   attribute.value.programmaticStreamSerializationAllowed = 1;
-  const CUlaunchConfig config{
-      request.blocks,           1, 1, request.threads, 1, 1, 0, request.stream, &attribute,
-      request.overlap ? 1U : 0U};
-  const void* addresses[] = {&arguments...};
-  return request.driver_launch(&config, request.kernel, const_cast<void**>(addresses), nullptr);
+  CUlaunchConfig config{request.blocks, 1, 1, request.threads, 1, 1, 0, nullptr, &attribute, 0};
+  config.sharedMemBytes = request.shared_bytes;
+  config.hStream = request.stream;
+  config.numAttrs = request.overlap ? 1 : 0;
+  return request.driver_launch(&config, request.kernel, &argument, nullptr);
 }
 
 }  // namespace gpuprim::detail

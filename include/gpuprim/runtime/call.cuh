@@ -1,8 +1,7 @@
-// One call of the library: it checks arguments, finds scratch, launches and waits.
+// One call of the library: it checks arguments, finds scratch and waits.
 #pragma once
 
 #include <gpuprim/core/operator.cuh>
-#include <gpuprim/platform/launch.cuh>
 #include <gpuprim/platform/nvtx.cuh>
 #include <gpuprim/runtime/context.cuh>
 #include <gpuprim/runtime/workspace.cuh>
@@ -39,22 +38,6 @@ struct byte_range {
 // Whether an output may be exactly one of the inputs.
 enum class in_place { refused, allowed };
 
-// What a planner needs to know of the GPU.
-struct device_shape {
-  int multiprocessors;
-  int resident_threads;      // of the kernel in question, on each multiprocessor
-  int largest_block = 1024;  // that the kernel was built for
-
-  int resident_blocks(int threads = 256) const {
-    return multiprocessors * max_of(resident_threads / threads, 1);
-  }
-};
-
-struct launch_shape {
-  std::int64_t blocks;
-  int threads;
-};
-
 }  // namespace detail
 
 inline namespace GPUPRIM_PER_BUILD {
@@ -83,13 +66,11 @@ class call {
   const char* name() const { return name_; }
   cudaStream_t stream() const { return stream_; }
   int multiprocessors() const { return context_.multiprocessors; }
+  const detail::tuning& tuning() const { return context_.tuning; }
 
-  // A grid that is meant to fill the GPU must do so exactly. Started beside the kernel before it,
-  // a smaller one would crowd onto the multiprocessors that come free first.
   template <auto Kernel>
-  detail::device_shape device_for() const {
-    const kernel_facts facts = context_.facts_of<Kernel>(name_);
-    return {context_.multiprocessors, facts.resident_threads, facts.largest_block};
+  kernel_facts facts_of(std::size_t shared_bytes) const {
+    return context_.facts_of<Kernel>(shared_bytes, name_);
   }
 
   // Whether the admitted inputs are in device memory. Others would cross the bus twice.
@@ -182,6 +163,13 @@ class call {
                  argument.text(), allowed ? ", or exactly in place" : "");
   }
 
+  void require_room(std::size_t scratch_bytes) const {
+    if (!has_workspace() || workspace_.bytes >= scratch_bytes) return;
+    detail::fail(cudaErrorInvalidValue, name_,
+                 "the workspace has %zu bytes but this call needs %zu; pass a larger one",
+                 workspace_.bytes, scratch_bytes);
+  }
+
   void require_not_capturing() const {
     if (!capturing_) return;
     detail::fail(cudaErrorStreamCaptureUnsupported, name_,
@@ -191,16 +179,10 @@ class call {
 
   // ---- Resources
 
-  // Scratch for this call's kernel, which must post exactly so many receipts.
+  // Scratch for kernels that will post exactly so many receipts.
   scratch_lease scratch(std::size_t bytes, std::int64_t receipts) const {
-    if (has_workspace()) {
-      if (workspace_.bytes < bytes) {
-        detail::fail(cudaErrorInvalidValue, name_,
-                     "the workspace has %zu bytes but this call needs %zu; pass a larger one",
-                     workspace_.bytes, bytes);
-      }
-      return {workspace_, {}};
-    }
+    require_room(bytes);
+    if (has_workspace()) return {workspace_, {}};
     if (bytes == 0) {
       context_.scratch.warm_up(name_);
       return {};
@@ -210,24 +192,6 @@ class call {
   }
 
   pinned_lease pinned(std::size_t bytes) const { return context_.pinned.lease(bytes, name_); }
-
-  // ---- Running
-
-  // Kernel must call wait_for_previous_kernel() before it reads or writes memory.
-  // `Code` lists the types whose code it runs.
-  template <auto Kernel, class... Code, class... Arguments>
-  void launch(detail::launch_shape shape, const Arguments&... arguments) const {
-    if (shape.blocks > INT32_MAX) throw_on_error(cudaErrorInvalidConfiguration, name_);
-    const kernel_facts facts = context_.facts_of<Kernel>(name_);
-    const detail::launch_request request{
-        driver::get(name_).launch,
-        facts.handle,
-        static_cast<unsigned>(shape.blocks),
-        static_cast<unsigned>(shape.threads),
-        stream_,
-        (detail::has_coherent_loads<Code> && ...) && facts.can_overlap};
-    throw_on_driver_error(detail::launch_kernel(request, Kernel, arguments...), name_);
-  }
 
   // Calls enqueue(out), and returns the one result that the enqueued work puts there.
   template <class Result, class Enqueue>

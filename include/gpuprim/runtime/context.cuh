@@ -4,6 +4,7 @@
 
 #include <gpuprim/runtime/kernel_facts.cuh>
 #include <gpuprim/runtime/mailbox.cuh>
+#include <gpuprim/tuning/sm90.cuh>
 
 namespace gpuprim {
 inline namespace GPUPRIM_PER_BUILD {
@@ -25,12 +26,12 @@ class context {
   }
 
   template <auto Kernel>
-  kernel_facts facts_of(const char* call) {
+  kernel_facts facts_of(std::size_t shared_bytes, const char* call) {
     thread_local unsigned long long last_id = 0;
     thread_local kernel_facts last{};
     if (last.handle == nullptr || last_id != id_) {
-      last =
-          kernels_.find(reinterpret_cast<const void*>(Kernel), detail::find_handle<Kernel>, call);
+      last = kernels_.find(reinterpret_cast<const void*>(Kernel), detail::find_handle<Kernel>,
+                           shared_bytes, call);
       last_id = id_;
     }
     return last;
@@ -41,6 +42,7 @@ class context {
   const int multiprocessors;
   // Without concurrent access, touching managed memory is fatal until the kernel has ended.
   const bool may_return_early;
+  detail::tuning tuning;  // only tests and benchmarks change it
   scratch_pool scratch;
   pinned_pool pinned;
 

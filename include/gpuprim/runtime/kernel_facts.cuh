@@ -30,10 +30,11 @@ class kernel_table {
     while (newest_ != nullptr) delete std::exchange(newest_, newest_->next);
   }
 
-  GPUPRIM_RARE kernel_facts find(const void* kernel, handle_finder find_handle, const char* call) {
+  GPUPRIM_RARE kernel_facts find(const void* kernel, handle_finder find_handle,
+                                 std::size_t shared_bytes, const char* call) {
     if (const entry* known = look_up(kernel)) return known->facts;
     // Loading may wait for the device, which must not hold up other threads' kernels.
-    const kernel_facts facts = load(kernel, find_handle, call);
+    const kernel_facts facts = load(kernel, find_handle, shared_bytes, call);
     const std::lock_guard<std::mutex> lock(mutex_);
     newest_ = new entry{kernel, facts, newest_};
     return facts;
@@ -53,15 +54,19 @@ class kernel_table {
     return known;
   }
 
-  kernel_facts load(const void* kernel, handle_finder find_handle, const char* call) const {
+  kernel_facts load(const void* kernel, handle_finder find_handle, std::size_t shared_bytes,
+                    const char* call) const {
     const outside_capture relaxed;
     const inside_context owner(owner_, call);
     cudaFuncAttributes attributes{};
     int blocks = 0;
     cudaFunction_t handle = nullptr;
+    throw_on_error(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                                        static_cast<int>(shared_bytes)),
+                   call);
     throw_on_error(cudaFuncGetAttributes(&attributes, kernel), call);
-    throw_on_error(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, kernel,
-                                                                 attributes.maxThreadsPerBlock, 0),
+    throw_on_error(cudaOccupancyMaxActiveBlocksPerMultiprocessor(
+                       &blocks, kernel, attributes.maxThreadsPerBlock, shared_bytes),
                    call);
     throw_on_error(find_handle(&handle), call);
     const int largest_block = attributes.maxThreadsPerBlock;

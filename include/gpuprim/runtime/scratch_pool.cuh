@@ -43,8 +43,6 @@ struct scratch_lease {
 
 class scratch_pool {
  public:
-  static constexpr std::size_t smallest_slot = std::size_t{32} << 10U;
-
   // `owner` is current.
   scratch_pool(CUcontext owner, const char* call) : owner_(owner) {
     throw_on_error(cudaStreamCreateWithFlags(&background_, cudaStreamNonBlocking), call);
@@ -73,7 +71,7 @@ class scratch_pool {
     if (warm_.load(std::memory_order_relaxed)) return;
     const outside_capture relaxed;
     const std::lock_guard<std::mutex> lock(mutex_);
-    if (slabs_ == nullptr) grow(smallest_slot, 0, call);
+    if (slabs_ == nullptr) grow(detail::smallest_scratch_bytes, 0, call);
     warm_.store(true, std::memory_order_relaxed);
   }
 
@@ -165,7 +163,7 @@ class scratch_pool {
 
   GPUPRIM_RARE slot& idle_slot(std::size_t bytes, const char* call) {
     const std::size_t slot_bytes =
-        detail::power_of_two_above(detail::max_of(bytes, smallest_slot));
+        detail::power_of_two_above(detail::max_of(bytes, detail::smallest_scratch_bytes));
     slot* chosen = nullptr;
     std::size_t idle = 0;
     std::size_t total = 0;

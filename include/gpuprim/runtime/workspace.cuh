@@ -11,7 +11,7 @@ namespace gpuprim {
 class workspace {
  public:
   // Enough for any call of the library whose operator's state is at most 4 KiB.
-  static constexpr std::size_t default_bytes = std::size_t{4} << 20U;
+  static constexpr std::size_t default_bytes = detail::most_scratch_bytes;
 
   // Allocates the memory. It is ready for any stream on return.
   workspace() : workspace(default_bytes) {}

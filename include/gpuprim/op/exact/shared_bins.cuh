@@ -12,13 +12,17 @@ template <int Words>
 struct shared_bins {
   // A tally is a list of integers that blocks merge by adding: the words, then each kind of `seen`.
   static constexpr int tally_size = Words + seen_kinds;
+  static constexpr int sign_stride = tally_size * warp_size;
+
+  struct alignas(16) storage {
+    std::uint32_t bins[static_cast<std::size_t>(2 * sign_stride)];
+  };
 
   std::uint32_t* column;
   std::uint32_t seen;
 
-  template <class Owner>
-  GPUPRIM_DEVICE static shared_bins open(team block) {
-    std::uint32_t* bins = shared<storage, Owner>().bins;
+  GPUPRIM_DEVICE static shared_bins open(storage& memory, team block) {
+    std::uint32_t* bins = memory.bins;
     for (int k = block.rank; k < 2 * sign_stride; k += block.size) bins[k] = 0;
     sync_block();
     return {bins + lane_of(block.rank), 0};
@@ -38,14 +42,14 @@ struct shared_bins {
   }
 
   // Calls emit(k, entry k of the block's tally) once for each k, on some thread.
-  template <class Owner, class Emit>
-  GPUPRIM_DEVICE void close(team block, const Emit& emit) {
+  template <class Emit>
+  GPUPRIM_DEVICE void close(const storage& memory, team block, const Emit& emit) {
     for (std::uint32_t rest = seen; rest != 0; rest &= rest - 1) {
       atomic_add(column + (Words + trailing_ones(~rest)) * warp_size, 1U);
     }
     sync_block();
     // Four threads add up each entry's columns.
-    const auto* rows = reinterpret_cast<const uint4*>(shared<storage, Owner>().bins);
+    const auto* rows = reinterpret_cast<const uint4*>(memory.bins);
     const auto sum_of_eight = [rows](int slot) {
       const uint4 a = rows[2 * slot];
       const uint4 b = rows[2 * slot + 1];
@@ -67,12 +71,6 @@ struct shared_bins {
     }
     return fixed_point<Words>::carried([tally](int k) { return tally[k]; }, seen);
   }
-
- private:
-  static constexpr int sign_stride = tally_size * warp_size;
-  struct storage {
-    std::uint32_t bins[static_cast<std::size_t>(2 * sign_stride)];
-  };
 };
 
 }  // namespace gpuprim::detail

@@ -40,8 +40,9 @@ inline std::uint32_t warp_max(std::uint32_t word) {
   return *std::max_element(words.begin(), words.end());
 }
 
-template <class T, class Owner = void>
-T& shared() {
+inline void* dynamic_shared_memory() { return emulator::dynamic_shared_memory(); }
+template <class T>
+T& static_shared_memory() {
   static const char key = 0;
   return *static_cast<T*>(emulator::shared_memory(&key, sizeof(T)));
 }
@@ -65,9 +66,6 @@ inline void start_loads_now() {}
 inline void use_only_from_here(std::uint32_t&) {}
 inline uint4 load_once(const uint4* word) { return *word; }
 
-inline std::uint32_t draw_ticket(std::uint32_t* counter, std::uint32_t last) {
-  return atomicInc(counter, last);
-}
 inline std::uint32_t atomic_add(std::uint32_t* word, std::uint32_t x) {
   return emulator::atomically(*word, [x](std::uint32_t old) { return old + x; });
 }

@@ -1,0 +1,194 @@
+// Reduces many jobs whose elements are interleaved: columns, or the channels of NHWC.
+#pragma once
+
+#include <gpuprim/algorithm/axes/columns_plan.cuh>
+#include <gpuprim/algorithm/common.cuh>
+#include <gpuprim/collective/columns.cuh>
+#include <gpuprim/tile/strided.cuh>
+
+namespace gpuprim {
+inline namespace GPUPRIM_PER_BUILD {
+namespace algorithm {
+
+// One reducer's states for a pack of columns, merged column by column.
+template <class R, int Width>
+struct side_by_side {
+  static constexpr bool commutative = is_commutative<R>;
+  // Aligned, so that it moves in few instructions.
+  struct alignas(min_of(lowest_bit(Width* size_of<identity_t<R>>), 16)) state
+      : batch<identity_t<R>, Width> {};
+
+  const R& reducer;
+
+  GPUPRIM_DEVICE state identity() const {
+    return {batch_of<identity_t<R>, Width>([&](int) { return reducer.identity(); })};
+  }
+  GPUPRIM_DEVICE state merge(const state& left, const state& right) const {
+    return {
+        batch_of<identity_t<R>, Width>([&](int c) { return reducer.merge(left[c], right[c]); })};
+  }
+};
+
+template <auto Width, class Input, class R, class Output>
+struct columns_task : task_base {
+  using T = typename Input::value_type;
+  using states = identity_t<side_by_side<R, Width>>;
+  using storage = column_storage<states>;
+  static constexpr int most_states = column_threads<states>;
+  static constexpr launch_bounds bounds =
+      bounds_for(max_of(most_states, warp_size), registers_for_state(size_of<states>));
+  static constexpr bool defers_wait = true;
+  static constexpr int at_once = column_rows_at_once(size_of<T>, Width, size_of<identity_t<R>>);
+
+  const T* data;
+  R reducer;
+  Output out;
+  columns_mapping map;
+
+  // A thread's place in its tile. It takes every turns.size-th row of a share.
+  struct position {
+    int tile;
+    team blocks;
+    team down;
+    bool is_active;
+    place column;
+    std::int64_t first_row;
+    team turns;
+  };
+
+  GPUPRIM_DEVICE position locate() const {
+    // Blocks that start together read neighbouring tiles of the same rows.
+    const int thread = linear_block().rank;
+    const team blocks{linear_grid().rank / static_cast<int>(map.tiles), map.tile_blocks};
+    const int tile = linear_grid().rank - blocks.rank * static_cast<int>(map.tiles);
+    const team down{thread / map.across, map.down};
+    const std::int64_t pack = std::int64_t{tile - down.rank} * map.across + thread;
+    const bool is_active = pack < map.packs && down.rank < down.size;
+    const place column = map.layout.kept.locate(is_active ? pack : 0);
+    // Taking turns keeps a narrow matrix's loads coalesced and the memory's pages open, but an
+    // order that matters forbids it.
+    const team all{blocks.rank * down.size + down.rank, blocks.size * down.size};
+    if (!is_commutative<R>)
+      return {tile, blocks, down, is_active, column, all.rank * map.share, {0, 1}};
+    if (map.share == map.rows) return {tile, blocks, down, is_active, column, 0, all};
+    return {tile, blocks, down, is_active, column, blocks.rank * map.share, down};
+  }
+
+  GPUPRIM_DEVICE void prefetch() const {
+    const position at = locate();
+    const dimension& rows = map.layout.reduced.loop[0];
+    GPUPRIM_NO_UNROLL
+    for (int r = 0; at.is_active && r < at_once; ++r) {
+      const std::int64_t row = at.first_row + at.turns.rank + r * at.turns.size;
+      if (row < rows.extent) prefetch_sector(data + at.column.offset + row * rows.stride);
+    }
+  }
+
+  GPUPRIM_DEVICE void operator()(const task_context<storage>& context) const {
+    const side_by_side<R, Width> columns{reducer};
+    const position at = locate();
+    states mine = columns.identity();
+    if (at.is_active) absorb_share(mine, at, context.wait);
+    context.wait();
+
+    const meeting<states> job(context.scratch, at.blocks,
+                              {at.tile, at.tile * at.blocks.size * map.across});
+    if (!grid_merge_columns(columns, mine, at.down, map.across, job, context.storage)) return;
+    if (is_commutative<R> && map.run > 1) {
+      put_runs(mine, at.tile, context.storage);
+    } else if (at.is_active && at.down.rank == 0) {
+      const std::int64_t step = map.layout.kept.loop[0].step / Width;
+      GPUPRIM_UNROLL
+      for (int c = 0; c < Width; ++c)
+        out.put(at.column.position + c * step, reducer.finish(mine[c]));
+    }
+  }
+
+  GPUPRIM_DEVICE void absorb_share(states& mine, const position& at,
+                                   previous_kernel_wait wait) const {
+    const dimension& rows = map.layout.reduced.loop[0];
+    const std::int64_t index = Width == 1 ? linear_block().rank % map.run * map.run_step : 0;
+    const int turns = at.turns.size;
+    const auto absorb_run = [&](place run, std::int64_t from, std::int64_t to) {
+      const std::int64_t first = from + at.turns.rank;
+      if (first >= to) return;
+      const T* row = data + at.column.offset + run.offset + first * rows.stride;
+      const std::int64_t stride = turns * rows.stride;
+      const row_walk walk{to - first, turns, index + run.position + first * rows.step,
+                          turns * rows.step};
+      wait();
+      absorb_rows<at_once>(reducer, mine, Width, walk, [&] {
+        const batch<T, Width> xs = load_columns<Width>(row);
+        step_pointer(row, stride);
+        return xs;
+      });
+    };
+    map.layout.reduced.for_each_run(at.first_row, min_of(at.first_row + map.share, map.rows),
+                                    absorb_run);
+  }
+
+  // The block's first row has the states of a tile, in which each run of columns makes one result.
+  GPUPRIM_DEVICE void put_runs(const states& mine, int tile, storage& of_tile) const {
+    const team block = linear_block();
+    if (block.rank < map.across) of_tile[block.rank] = mine;
+    sync_block();
+
+    const int to_a_tile = map.across * Width / map.run;
+    const std::int64_t first = std::int64_t{tile} * to_a_tile;
+    const auto runs = static_cast<int>(min_of(out.size - first, to_a_tile));
+    const team lanes{block.rank & (map.run_lanes - 1), map.run_lanes};
+    const int shift = log2_of(lanes.size);
+    GPUPRIM_NO_UNROLL
+    for (int done = 0; done < runs; done += block.size >> shift) {
+      const int run = done + (block.rank >> shift);
+      identity_t<R> state = merge_share<2>(reducer, run < runs ? map.run : 0, lanes, [&](int k) {
+        const auto column = static_cast<unsigned>(run * map.run + k);
+        return of_tile[static_cast<int>(column / Width)][static_cast<int>(column % Width)];
+      });
+      state = merge_teams(reducer, state, lanes);
+      if (run < runs && lanes.rank == 0) out.put(first + run, reducer.finish(state));
+    }
+  }
+};
+
+template <class T, class R>
+inline constexpr int column_pack = columns_at_once(size_of<T>, size_of<identity_t<R>>);
+
+template <class R, class T>
+int column_width(span_input<T> in, const axes_layout& layout) {
+  constexpr int width = column_pack<T, R>;
+  const bool is_aligned = reinterpret_cast<std::uintptr_t>(in.data) % (width * sizeof(T)) == 0;
+  return is_aligned && has_column_packs(layout, width) ? width : 1;
+}
+
+template <class T, class R, class Output>
+void reduce_columns(const runtime::call& call, span_input<T> in, const R& reducer,
+                    const Output& out, axes_layout layout) {
+  dimension run_of_columns{1, 1, 0};
+  if (has_runs(layout)) {  // the innermost reduced loop moves into the innermost kept one
+    run_of_columns = layout.reduced.loop[0];
+    layout.kept.loop[0] = {layout.kept.loop[0].extent * run_of_columns.extent, 1, 1};
+    layout.reduced.loop[0].extent = 1;
+    layout.reduced.simplify(false);
+  }
+  const auto run_with = [&](auto width) {
+    using task = columns_task<decltype(width)::value, span_input<T>, R, Output>;
+    work_traits work = traits_of<span_input<T>, R>();
+    work.batch = task::at_once;
+    device_facts device = device_for<task>(call);
+    device.largest_block = min_of(device.largest_block, task::most_states);
+    const columns_plan plan =
+        plan_columns(layout, run_of_columns, width, work, device, call.tuning().columns);
+    run(call, task{{}, in.data, reducer, out, plan.map}, plan.launch);
+  };
+  // A pack's columns must share their rows' indices.
+  if (run_of_columns.step == 0 && column_width<R>(in, layout) > 1) {
+    run_with(std::integral_constant<int, column_pack<T, R>>{});
+  } else {
+    run_with(std::integral_constant<int, 1>{});
+  }
+}
+
+}  // namespace algorithm
+}  // namespace GPUPRIM_PER_BUILD
+}  // namespace gpuprim

@@ -1,0 +1,148 @@
+// Maps a reduction over axes onto threads when neighbouring threads keep neighbouring results, and
+// walk down the reduced rows.
+#pragma once
+
+#include <gpuprim/algorithm/axes/layout.cuh>
+#include <gpuprim/tuning/plan.cuh>
+
+namespace gpuprim::detail {
+
+struct columns_mapping {
+  axes_layout layout;  // its innermost kept loop counts packs
+  std::int64_t packs;  // of columns; a thread reduces one
+  std::int64_t rows;
+  int run;                // columns to a result
+  std::int64_t run_step;  // between their indices
+  int run_lanes;          // that merge them
+  int across;             // threads of a block side by side; they make a tile
+  int down;               // threads of a block on one pack
+  std::int64_t tiles;
+  int tile_blocks;     // blocks that share the rows of one tile
+  std::int64_t share;  // rows to a block, or to a thread if their order matters
+};
+
+struct columns_plan {
+  columns_mapping map;
+  launch_plan launch;
+};
+
+// At most so many packs across, threads to a block and blocks to a tile.
+struct tile_shape {
+  std::int64_t across;
+  int threads;
+  std::int64_t blocks;
+};
+
+// Needs the mapping's layout, packs and rows. A tile has a multiple of `grain` packs.
+inline tile_shape choose_tile(const columns_mapping& map, int pack_bytes, int grain,
+                              work_traits work, device_facts device, const columns_tuning& tune) {
+  const auto packs_in = [&](int bytes) { return divide_up(bytes, pack_bytes); };
+  const dimension& rows = map.layout.reduced.loop[0];
+  const dimension& inner = map.layout.kept.loop[0];
+  const int largest = device.largest_block;
+  const int usual = min_of(block_threads, largest);
+  const std::int64_t row_batches = divide_up(map.rows, work.batch);
+  const std::int64_t batches = map.packs * row_batches;
+  const int resident = device.resident_blocks(largest);
+  const std::int64_t rounds = batches / (resident * largest);
+  if (rows.stride < inner.stride) return {1, usual, device.resident_blocks(usual)};
+
+  // If each row is only a short piece of memory, neighbouring threads must take neighbouring rows.
+  if (map.layout.kept.count > 1 && inner.extent < min_of(packs_in(tune.piece_bytes), usual / 2)) {
+    const std::int64_t rows_each = clamped(rounds / 2, 1, tune.piece_batches) * work.batch;
+    const std::int64_t down = max_of(divide_up(rows.extent, rows_each), 1);
+    const std::int64_t pieces = max_of(usual / (inner.extent * down), 1);
+    return {pieces * inner.extent, usual, device.resident_blocks(usual)};
+  }
+
+  // Small blocks until every multiprocessor has one. Few large ones leave less to merge than many.
+  int threads = largest;
+  while (threads > usual && batches <= threads / 2 * device.multiprocessors) threads /= 2;
+
+  // Narrow tiles leave their last block less to merge. Wide ones are kinder to the memory, all the
+  // more if they do not start at cache lines.
+  const bool starts_at_lines = rows.stride * work.element_bytes % line_bytes == 0;
+  int tile_bytes = rounds > tune.long_rounds ? 2 * tune.tile_bytes : tune.tile_bytes;
+  if (!starts_at_lines && rounds >= 1) tile_bytes *= tune.unaligned_tile_factor;
+  std::int64_t tiles = divide_up(map.packs, min_of(packs_in(tile_bytes), threads));
+
+  // A whole number of blocks to a tile must about fill the GPU.
+  std::int64_t blocks = resident / tiles;
+  if (100 * blocks * tiles < tune.fills_percent * resident) {
+    blocks += 1;
+    tiles = max_of(resident / blocks, 1);
+  }
+  const int multiple = grain > 1 ? grain : packs_in(starts_at_lines ? line_bytes : line_bytes / 2);
+  const std::int64_t across = round_up(divide_up(map.packs, tiles), multiple);
+
+  // A block that can load all the rows of a narrower tile at once has no one to meet.
+  const std::int64_t narrow =
+      round_up(round_up(divide_up(map.packs, resident), packs_in(tune.narrow_tile_bytes)), grain);
+  if (narrow < across && narrow * row_batches <= largest) return {narrow, largest, 1};
+  if (min_of(across, map.packs) <= threads) return {across, threads, blocks};
+
+  // Too wide for one wave. If the last would be nearly empty, its blocks had better be short.
+  const bool fills_waves =
+      100 * round_up(map.packs, resident * largest) <= tune.waves_percent * map.packs;
+  return {fills_waves || row_batches < 16 ? usual : divide_up(usual, 4), usual, resident};
+}
+
+// A thread reads `width` columns at once, and work.batch rows of them. Each `run` of columns makes
+// one result.
+inline columns_plan plan_columns(const axes_layout& layout, const dimension& run, int width,
+                                 work_traits work, device_facts device,
+                                 const columns_tuning& tune) {
+  columns_mapping map{};
+  map.layout = layout;
+  dimension& inner = map.layout.kept.loop[0];
+  inner = {inner.extent / width, inner.stride * width, inner.step * width};
+  if (layout.kept.count > 1) inner.set_reciprocal();
+  map.packs = map.layout.kept.volume();
+  map.rows = layout.reduced.volume();
+  map.run = static_cast<int>(run.extent);
+  map.run_step = run.step;
+
+  const int pack_bytes = width * work.element_bytes;
+  const int grain = map.run / min_of(lowest_bit(map.run), width);  // packs that hold whole runs
+  const auto whole_runs = [&](std::int64_t packs) {
+    return static_cast<int>(max_of(min_of(packs, map.packs) / grain, 1)) * grain;
+  };
+  const tile_shape tile = choose_tile(map, pack_bytes, grain, work, device, tune);
+  const std::int64_t run_batches = divide_up(layout.reduced.loop[0].extent, work.batch);
+  map.across = whole_runs(tile.across);
+  map.down = static_cast<int>(clamped(run_batches, 1, tile.threads / map.across));
+  if (map.across == map.packs) {
+    // Whole rows, and so many that each round of them starts at a cache line.
+    const int rows_to_line = line_bytes / min_of(lowest_bit(map.across * pack_bytes), line_bytes);
+    if (map.down >= tune.line_rounds * rows_to_line) map.down -= map.down % rows_to_line;
+  } else if (map.across * map.down < block_threads / 2) {  // too few rows to go round
+    map.across = whole_runs(min_of(tile.threads, block_threads) / map.down);
+  }
+  const int threads = round_up(map.across * map.down, warp_size);
+  const int tile_columns = map.across * width;
+  map.tiles = divide_up(map.packs, map.across);
+  map.run_lanes =
+      power_of_two_below(min_of(min_of(threads * map.run / tile_columns, map.run / 4), warp_size));
+
+  // One wave, since every further block would leave a whole tile of states to merge.
+  const std::int64_t most_blocks =
+      min_of(work.most_partials() / tile_columns, device.resident_blocks(tile.threads));
+  const std::int64_t useful = min_of(divide_up(map.rows, map.down * work.batch), tile.blocks);
+  map.tile_blocks = static_cast<int>(max_of(min_of(most_blocks / map.tiles, useful), 1));
+  map.share = round_up(divide_up(map.rows, map.tile_blocks * map.down), work.batch);
+  // In a single run of rows, the blocks take turns as their threads do.
+  if (work.commutative) map.share = layout.reduced.count == 1 ? map.rows : map.share * map.down;
+
+  launch_plan launch{map.tiles * map.tile_blocks, threads};
+  const int room = device.resident_blocks(threads);
+  launch.prefetching_blocks = work.commutative ? room : 0;
+  // Beside a grid that nearly fills the GPU, the next would crowd onto a few multiprocessors.
+  launch.starts_next_early =
+      room == device.multiprocessors || 2 * launch.blocks <= room || launch.blocks > 2 * room;
+  launch.scratch.meetings = map.tiles;
+  if (map.tile_blocks > 1)
+    launch.scratch.bytes = work.scratch_bytes(map.tiles, launch.blocks * tile_columns);
+  return {map, launch};
+}
+
+}  // namespace gpuprim::detail

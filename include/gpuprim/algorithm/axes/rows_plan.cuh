@@ -1,0 +1,117 @@
+// Maps a reduction over axes onto threads when each job's elements lie in contiguous runs.
+#pragma once
+
+#include <gpuprim/algorithm/axes/layout.cuh>
+#include <gpuprim/tuning/plan.cuh>
+
+namespace gpuprim::detail {
+
+struct rows_mapping {
+  axes_layout layout;
+  std::int64_t jobs;
+  std::int64_t length;  // elements to a job
+  int run_lanes;        // lanes that read one run together
+  int job_threads;      // threads of a block on one job: up to a warp, or all of them
+  int job_blocks;       // blocks on one job
+  std::int64_t piece;   // elements of a job for each team of run_lanes
+  int rounds;           // groups of jobs that a warp takes one after another
+};
+
+struct rows_plan {
+  rows_mapping map;
+  launch_plan launch;
+};
+
+// How many blocks share each of `jobs` jobs, when a job is worth at most `useful` of them.
+inline std::int64_t blocks_per_job(std::int64_t jobs, std::int64_t useful, std::int64_t resident,
+                                   const rows_tuning& tune) {
+  // Many short waves even out the multiprocessors' speeds, but each block must earn its start,
+  // and one full wave beats a few.
+  const std::int64_t one_wave = min_of(resident / jobs, useful);
+  const std::int64_t many_waves =
+      min_of(divide_up(tune.most_waves * resident, jobs), useful / tune.wave_batches);
+  const bool fills = 100 * jobs * one_wave >= tune.fills_percent * resident;
+  return fills && jobs * many_waves < tune.least_waves * resident ? one_wave
+                                                                  : max_of(one_wave, many_waves);
+}
+
+// A warp takes a whole job that could use up to so many threads: the more, the better the jobs'
+// warps fill the GPU. A lane waits for each of several runs in turn, so those need more threads.
+inline int most_for_a_warp(std::int64_t jobs, std::int64_t half_waves, bool has_several_runs,
+                           device_facts device, const rows_tuning& tune) {
+  if (half_waves >= 1)
+    return half_waves >= tune.full_half_waves ? tune.warp_threads_full : tune.warp_threads_half;
+  if (!has_several_runs) return tune.warp_threads_one_run;
+  if (jobs > tune.many_jobs * device.multiprocessors) return tune.warp_threads_half;
+  return jobs > tune.some_jobs * device.multiprocessors ? 2 * tune.warp_threads_runs
+                                                        : tune.warp_threads_runs;
+}
+
+// About a batch for each lane; somewhat more is cheaper than twice the lanes, partly idle.
+inline int lanes_for_run(std::int64_t run, int state_bytes, int batch, const rows_tuning& tune) {
+  int bits = 0;
+  while (1 << bits < block_threads && (tune.lane_percent * batch << bits) / 100 < run) ++bits;
+  const int lanes = 1 << team_bits_for_state(bits, state_bytes);
+  // The loads of one or two lanes scatter, so those take only half a batch too much.
+  return bits <= 1 && run > lanes * batch + batch / 2 ? 2 * lanes : lanes;
+}
+
+inline rows_plan plan_rows(const axes_layout& layout, work_traits work, device_facts device,
+                           const rows_tuning& tune) {
+  const std::int64_t jobs = layout.kept.volume();
+  const std::int64_t length = layout.reduced.volume();
+  const std::int64_t run = layout.reduced.loop[0].extent;
+  const std::int64_t runs = run == length ? 1 : length / run;
+  const std::int64_t resident = device.resident_blocks();
+  const std::int64_t half_waves = 2 * jobs / (block_warps * resident);
+  // Until the GPU is full, more lanes cost nothing, however large their states.
+  const int lanes = lanes_for_run(run, half_waves >= tune.full_half_waves ? work.state_bytes : 0,
+                                  work.batch, tune);
+  const std::int64_t useful_threads =
+      runs == 1 ? divide_up(run, work.batch) : runs * max_of(run / work.batch, lanes);
+
+  rows_mapping map{layout, jobs, length, lanes, lanes, 1, 0, 1};
+  if (useful_threads > most_for_a_warp(jobs, half_waves, runs > 1, device, tune)) {
+    const std::int64_t wanted =
+        blocks_per_job(jobs, divide_up(useful_threads, block_threads), resident, tune);
+    const std::int64_t least =
+        run > longest_range ? divide_up(length, std::int64_t{block_warps} * longest_range) : 1;
+    map.job_threads = block_threads;
+    map.job_blocks = static_cast<int>(max_of(min_of(wanted, work.most_partials() / jobs), least));
+  } else if (runs > 1) {
+    // A team reads its runs one after another. They spread over more teams only if the jobs would
+    // not half fill the GPU, or there are many to a job.
+    const std::int64_t wanted =
+        max_of(resident * block_threads / 2 / jobs, runs * lanes / tune.runs_per_team);
+    const std::int64_t threads = clamped(min_of(wanted, useful_threads), lanes, warp_size);
+    map.job_threads = power_of_two_above(static_cast<int>(threads));
+  }
+
+  map.piece = divide_up(length, std::int64_t{map.job_blocks} * map.job_threads / lanes);
+  if (runs == 1) map.piece = round_up(map.piece, lanes * work.batch);
+  // A part of a short run takes as long as all of it.
+  if (runs > 1 && 2 * map.piece > run && run <= 2 * lanes * work.batch)
+    map.piece = round_up(map.piece, run);
+
+  launch_plan launch{jobs * map.job_blocks};
+  launch.starts_next_early = false;
+  if (map.job_threads == block_threads) {
+    launch.prefetching_blocks = lanes == warp_size ? launch.blocks : 0;
+    launch.scratch = {jobs, map.job_blocks > 1 ? work.scratch_bytes(jobs, launch.blocks) : 0};
+    return {map, launch};
+  }
+
+  // Short rows leave too few loads in flight, so a warp takes several rounds and prefetches them.
+  const int jobs_per_round = warp_size / map.job_threads;
+  const std::int64_t round_bytes =
+      max_of(jobs_per_round * length * work.element_bytes, 2 * line_bytes);
+  const std::int64_t waves = jobs / (jobs_per_round * block_warps * resident);
+  map.rounds =
+      static_cast<int>(max_of(min_of(tune.warp_bytes / round_bytes, waves / tune.rounds_waves), 1));
+  launch.blocks = divide_up(jobs, jobs_per_round * block_warps * map.rounds);
+  const bool is_dense = is_matrix(layout) && layout.kept.loop[0].stride <= run + run / 4;
+  if (is_dense && round_bytes <= tune.prefetch_bytes) launch.prefetching_blocks = launch.blocks;
+  return {map, launch};
+}
+
+}  // namespace gpuprim::detail

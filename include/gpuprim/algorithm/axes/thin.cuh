@@ -1,0 +1,84 @@
+// Reduces very many jobs of a few elements each: short rows, a few short runs, or the columns of a
+// few rows. A thread takes several whole jobs, to have enough loads in flight.
+#pragma once
+
+#include <gpuprim/algorithm/axes/layout.cuh>
+#include <gpuprim/algorithm/common.cuh>
+#include <gpuprim/tile/strided.cuh>
+
+namespace gpuprim {
+inline namespace GPUPRIM_PER_BUILD {
+namespace algorithm {
+
+// Up to two nested loops. Iteration i lies at i * inner.stride, plus `skip` for each round of the
+// inner loop before it.
+struct loop_pair {
+  std::int64_t count;
+  dimension inner;
+  std::int64_t skip;
+
+  explicit loop_pair(const loop_nest& nest)
+      : count(nest.volume()),
+        inner(nest.loop[0]),
+        skip(nest.count == 1 ? 0 : nest.loop[1].stride - inner.extent * inner.stride) {}
+};
+
+template <class Input, class R, class Output>
+struct thin_task : task_base {
+  using T = typename Input::value_type;
+  static constexpr launch_bounds bounds = bounds_for(block_threads, registers_for<R>);
+  static constexpr int at_once = 4;  // elements of each job, and the most jobs to a thread
+  static constexpr int jobs_each = power_of_two_below(min_of(
+      min_of(batch_bytes / at_once / size_of<T>, batch_bytes / size_of<identity_t<R>>), at_once));
+
+  const T* data;
+  R reducer;
+  Output out;
+  loop_pair jobs;
+  loop_pair elements;
+
+  GPUPRIM_DEVICE void operator()(const task_context<storage>&) const {
+    const std::int64_t first =
+        std::int64_t{linear_grid().rank} * (jobs_each * block_threads) + linear_block().rank;
+    if (first >= jobs.count) return;
+    const auto mine =
+        static_cast<int>(min_of(divide_up(jobs.count - first, block_threads), jobs_each));
+    auto sources = batch_of<const T*, jobs_each>([&](int j) {
+      // Past the last job, a thread loads its first one again.
+      const std::int64_t job = first + (j < mine ? j * block_threads : 0);
+      const T* source = data + job * jobs.inner.stride;
+      return jobs.skip == 0 ? source : source + jobs.inner.rounds_in(job) * jobs.skip;
+    });
+
+    const auto run_length = static_cast<int>(elements.inner.extent);
+    int left_in_run = run_length;
+    auto states = batch_of<identity_t<R>, jobs_each>([&](int) { return reducer.identity(); });
+    absorb_rows<at_once>(reducer, states, mine, {elements.count, 1, 0, 1}, [&] {
+      const bool ends_run = --left_in_run == 0;
+      if (ends_run) left_in_run = run_length;
+      const std::int64_t step = elements.inner.stride + (ends_run ? elements.skip : 0);
+      return batch_of<T, jobs_each>([&](int j) {
+        const T x = load_element(sources[j]);
+        sources[j] += step;
+        return x;
+      });
+    });
+
+    GPUPRIM_UNROLL
+    for (int j = 0; j < jobs_each; ++j) {
+      if (j < mine) out.put(first + j * block_threads, reducer.finish(states[j]));
+    }
+  }
+};
+
+template <class Input, class R, class Output>
+void reduce_thin(const runtime::call& call, const Input& in, const R& reducer, const Output& out,
+                 const axes_layout& layout) {
+  using task = thin_task<Input, R, Output>;
+  run(call, task{{}, in.data, reducer, out, loop_pair(layout.kept), loop_pair(layout.reduced)},
+      {divide_up(out.size, task::jobs_each * block_threads)});
+}
+
+}  // namespace algorithm
+}  // namespace GPUPRIM_PER_BUILD
+}  // namespace gpuprim

@@ -1,0 +1,130 @@
+// Many arrays in one launch. Their table travels in the kernel's parameters, so a call copies
+// nothing to the device and can be captured as it is.
+#pragma once
+
+#include <gpuprim/algorithm/reduce/flat.cuh>
+#include <gpuprim/algorithm/transform/transform.cuh>
+
+namespace gpuprim {
+inline namespace GPUPRIM_PER_BUILD {
+namespace algorithm {
+
+inline constexpr int most_jobs = 512;
+
+template <class Job, int MostJobs = most_jobs>
+struct job_table {
+  static constexpr int capacity = min_of(MostJobs, most_parameter_bytes / size_of<Job>);
+
+  int count = 0;
+  batch<int, capacity + 1> first_block;
+  batch<Job, capacity> jobs;
+
+  job_table() { first_block[0] = 0; }
+
+  int blocks() const { return first_block[count]; }
+  void push(const Job& job, std::int64_t job_blocks) {
+    first_block[count + 1] = blocks() + static_cast<int>(job_blocks);
+    jobs[count++] = job;
+  }
+
+  GPUPRIM_DEVICE int job_of_block() const {
+    int low = 0;
+    for (int high = count; high - low > 1;) {
+      const int middle = (low + high) / 2;
+      const bool has_begun = first_block[middle] <= linear_grid().rank;
+      low = has_begun ? middle : low;
+      high = has_begun ? high : middle;
+    }
+    return low;
+  }
+  GPUPRIM_DEVICE team blocks_of(int job) const {
+    return {linear_grid().rank - first_block[job], first_block[job + 1] - first_block[job]};
+  }
+};
+
+template <class Input, class R, class Output>
+struct reduce_batch_task : whole_input_task<R> {
+  static constexpr launch_bounds bounds = bounds_for(block_threads, whole_input_task<R>::registers);
+  static constexpr bool defers_wait = true;
+  static constexpr int counters = traits_of<Input, R>().counters_per_meeting();
+  static constexpr int most_counters = most_scratch_bytes / 8 / sizeof(std::uint32_t);
+
+  job_table<Input, min_of(most_jobs, most_counters / counters)> table;
+  R reducer;
+  Output out;
+  std::int64_t first_result;
+
+  template <class Context>
+  GPUPRIM_DEVICE void operator()(const Context& context) const {
+    const int job = table.job_of_block();
+    const Input in = table.jobs[job];
+    const meeting_place place{job * counters, has_block_state<R> ? 0 : table.first_block[job]};
+    reduce_input(in, reducer, out, first_result + job,
+                 {context.scratch, table.blocks_of(job), place}, context);
+  }
+};
+
+template <class Input, class R, class Output>
+void reduce_batch(const runtime::call& call, const std::vector<Input>& ins, const R& reducer,
+                  const Output& out) {
+  using task = reduce_batch_task<Input, R, Output>;
+  constexpr work_traits work = traits_of<Input, R>();
+  constexpr int capacity = decltype(task::table)::capacity;
+
+  // All is planned first, so that a workspace that is too small is refused before any launch.
+  std::vector<std::pair<task, launch_plan>> launches;
+  for (std::size_t first = 0; first < ins.size(); first += capacity) {
+    const span<const Input> group{&ins[first], min_of(ins.size() - first, capacity)};
+    std::int64_t elements = 0;
+    for (const Input& in : group) elements += in.size;
+    const std::int64_t share =
+        plan_batch_share(elements, capacity, work, device_for<task>(call), call.tuning().batch);
+    decltype(task::table) table;
+    for (const Input& in : group) table.push(in, max_of(divide_up(in.size, share), 1));
+
+    launch_plan plan{table.blocks()};
+    plan.scratch.meetings = table.count;
+    if (table.blocks() > table.count) {
+      plan.scratch.bytes =
+          work.scratch_bytes(table.count * task::counters, work.partials_of(plan.blocks));
+    }
+    call.require_room(plan.scratch.bytes);
+    launches.emplace_back(task{{}, table, reducer, out, static_cast<std::int64_t>(first)}, plan);
+  }
+  for (const auto& [arrays, plan] : launches) run(call, arrays, plan);
+}
+
+template <class Input, class Output, class F>
+struct transform_batch_task : task_base {
+  static constexpr launch_bounds bounds = transform_task<Input, Output, F>::bounds;
+  static constexpr bool defers_wait = true;
+
+  job_table<transform_job<Input, Output>> table;
+  F f;
+
+  GPUPRIM_DEVICE void operator()(const task_context<storage>& context) const {
+    const int job = table.job_of_block();
+    const auto arrays = table.jobs[job];
+    arrays.transform_tile(f, table.blocks_of(job), context.wait);
+  }
+};
+
+template <class Input, class Output, class F>
+void transform_batch(const runtime::call& call,
+                     const std::vector<transform_job<Input, Output>>& jobs, const F& f) {
+  transform_batch_task<Input, Output, F> task{{}, {}, f};
+  const auto flush = [&] {
+    if (task.table.count > 0) run(call, task, {task.table.blocks()});
+    task.table.count = 0;
+  };
+  for (const auto& job : jobs) {
+    const std::int64_t tiles = divide_up(job.in.size, job.tile);
+    if (task.table.count == task.table.capacity || task.table.blocks() + tiles > INT32_MAX) flush();
+    if (tiles > 0) task.table.push(job, tiles);
+  }
+  flush();
+}
+
+}  // namespace algorithm
+}  // namespace GPUPRIM_PER_BUILD
+}  // namespace gpuprim

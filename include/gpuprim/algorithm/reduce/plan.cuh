@@ -1,0 +1,67 @@
+// Maps the reduction of whole inputs onto blocks.
+#pragma once
+
+#include <gpuprim/tuning/plan.cuh>
+
+namespace gpuprim::detail {
+
+inline launch_plan plan_flat(std::int64_t size, work_traits work, device_facts device,
+                             const flat_tuning& tune) {
+  const std::int64_t batches = divide_up(size, work.batch);
+  const int largest = device.largest_block;
+  // Each block clears and sums its whole block state, so a large one is worth more threads.
+  const int least = work.tally_size > warp_size ? tune.large_tally_threads : block_threads / 2;
+  launch_plan plan{1};
+  plan.prefetching_blocks = work.commutative ? device.multiprocessors : 0;
+  plan.scratch.meetings = 1;
+
+  // One block has no one to meet, so it takes all that it can load at once.
+  if (batches <= largest) {
+    plan.threads = round_up(clamped(static_cast<int>(batches), least / 4, largest), warp_size);
+    return plan;
+  }
+
+  // Small blocks until every multiprocessor has one, then larger ones that fill the GPU.
+  const int smallest = batches <= tune.small_block_batches ? least : max_of(least, block_threads);
+  const auto spread = clamped(divide_up(batches, device.multiprocessors), smallest, largest);
+  plan.threads = min_of(power_of_two_above(static_cast<int>(spread)), largest);
+  const std::int64_t resident = min_of(work.most_partials(), device.resident_blocks(largest));
+  const std::int64_t in_waves =
+      min_of(min_of(batches / (tune.wave_batches * largest), tune.most_waves * resident),
+             work.most_partials(smallest_scratch_bytes));
+  std::int64_t most_blocks = resident;
+  if (resident > device.multiprocessors && in_waves >= tune.least_waves * resident) {
+    // Blocks that share a multiprocessor cover each other's ends. Waves then cost little, and even
+    // out the multiprocessors' speeds. Beside them, the next kernel's prefetches would compete.
+    most_blocks = in_waves;
+    plan.starts_next_early = false;
+  } else if (batches <= largest * device.multiprocessors * tune.one_block_each_percent / 100) {
+    most_blocks = min_of(resident, device.multiprocessors);
+  }
+  plan.blocks = min_of(divide_up(batches, plan.threads), most_blocks);
+  plan.scratch.bytes =
+      work.scratch_bytes(work.counters_per_meeting(), work.partials_of(plan.blocks));
+  return plan;
+}
+
+// Elements to a block, for so many arrays in one launch: several waves of blocks, but none so short
+// that it does not earn its start.
+inline std::int64_t plan_batch_share(std::int64_t elements, int arrays, work_traits work,
+                                     device_facts device, const batch_tuning& tune) {
+  const std::int64_t resident = device.resident_blocks();
+  const std::int64_t blocks = clamped(work.most_partials() - arrays, 1, tune.most_waves * resident);
+  const std::int64_t tile = block_threads * work.batch;
+  const std::int64_t least = clamped(elements / resident, tile, tune.least_tiles * tile);
+  return round_up(max_of(divide_up(elements, blocks), least), tile);
+}
+
+// At least what plan_flat asks for, whatever the size and the kernel's occupancy.
+inline std::size_t most_flat_scratch_bytes(work_traits work, int multiprocessors) {
+  const device_facts fullest{multiprocessors, 2 * most_threads};
+  const std::int64_t blocks =
+      clamped(std::int64_t{fullest.resident_blocks()}, work.most_partials(smallest_scratch_bytes),
+              work.most_partials());
+  return work.scratch_bytes(work.counters_per_meeting(), work.partials_of(blocks));
+}
+
+}  // namespace gpuprim::detail

@@ -1,0 +1,174 @@
+// Reduces segments of any lengths in one launch. Each warp or block finishes the segments that lie
+// within its partition, and leaves a carry for the two at its ends.
+#pragma once
+
+#include <gpuprim/algorithm/common.cuh>
+#include <gpuprim/algorithm/segments/blocks.cuh>
+#include <gpuprim/algorithm/segments/carries.cuh>
+#include <gpuprim/algorithm/segments/teams.cuh>
+#include <gpuprim/algorithm/segments/tiles.cuh>
+#include <gpuprim/collective/sparse_meeting.cuh>
+
+namespace gpuprim {
+inline namespace GPUPRIM_PER_BUILD {
+namespace algorithm {
+
+// Each of a block's warps leaves two states in shared memory.
+inline constexpr std::size_t largest_segment_state = 2560;
+
+// A method has a `storage`, and reduce(), which calls emit(segment, state) for each segment of a
+// partition, but perhaps not for an empty last.
+template <auto Method, class Input, class Offsets, class R, class Output>
+struct segments_task : task_base {
+  using Offset = typename Offsets::value_type;
+  using method = std::conditional_t<
+      Method == segment_method::blocks, segment_blocks<Input, Offset, R>,
+      std::conditional_t<Method == segment_method::tiles, segment_tiles<Input, Offset, R>,
+                         segment_teams<Input, Offset, R>>>;
+  using carry_type = carry<identity_t<R>>;
+  static constexpr int partitions = Method == segment_method::blocks ? 1 : block_warps;
+  static constexpr bool is_light = Method == segment_method::blocks && is_lean_kernel<Input, R> &&
+                                   sizeof(identity_t<R>) <= tiny_state_bytes;
+  static constexpr launch_bounds bounds =
+      bounds_for(block_threads, Method == segment_method::tiles ? segment_tile_registers
+                                : is_light                      ? lean_segment_registers
+                                                                : registers_for<R>);
+
+  struct storage {
+    typename method::storage of_method;
+    block_storage<carry_type> of_meeting;
+    batch<carry_type, partitions> carries;
+    path_part<Offset> of_block;
+  };
+
+  Input in;
+  merge_path<Offset> path;
+  carry_fixup<R, Output> fixup;
+  segments_mapping map;
+
+  // What this warp will read first if the segments are even.
+  GPUPRIM_DEVICE void prefetch() const {
+    const int lane = lane_of(linear_block().rank);
+    const int warp = warp_of(linear_block().rank);
+    const auto mine = static_cast<unsigned>(linear_grid().rank * partitions + warp % partitions);
+    const std::uint64_t fraction = (std::uint64_t{map.cuts.share} << 32U) / partitions * mine;
+    const auto so_far_into = [&](auto whole) {
+      return static_cast<std::int64_t>(multiply_high(static_cast<std::uint64_t>(whole), fraction));
+    };
+    const std::int64_t begin =
+        min_of(so_far_into(path.elements) + warp / partitions * map.warp_prefetch, in.size);
+    reader<Input>::prefetch(in, begin, min_of(begin + map.warp_prefetch, in.size), lane);
+    if (warp < partitions) {
+      prefetch_sector(path.offsets + min_of(so_far_into(path.segments) + lane, path.segments));
+    }
+  }
+
+  GPUPRIM_DEVICE void operator()(const task_context<storage>& context) const {
+    const team block = linear_block();
+    storage& memory = context.storage;
+    const bool alone = map.block_segments > 0;
+    const path_part<Offset> ours =
+        alone ? path.segments_from(linear_grid().rank * map.block_segments, map.block_segments)
+              : find_block_part(memory.of_block);
+    sparse_meeting<carry_type> blocks(context.scratch, alone ? team{0, 1} : linear_grid());
+    if (!alone && !ours.shares_segment && block.rank == block.size - 1) blocks.pass();
+
+    reduce_partition(path.partition_of(partitions == 1 ? ours : find_warp_part(ours)), memory);
+    context.input_is_read();
+
+    if (partitions > 1) sync_block();
+    if (block.rank < (partitions > 1 ? warp_size : 1)) {
+      const carry_type joined = merge_lanes(fixup, memory.carries[block.rank % partitions],
+                                            {block.rank, partitions}, all_lanes);
+      if (block.rank == 0 && ours.shares_segment) blocks.leave(joined);
+      if (block.rank == 0 && !ours.shares_segment) fixup.finish(joined);
+    }
+    if (alone) return;
+    blocks.merge(fixup, block, !ours.shares_segment, memory.of_meeting,
+                 [&](const carry_type& all) { fixup.finish(all); });
+  }
+
+  // One warp searches for the whole block.
+  GPUPRIM_DEVICE path_part<Offset> find_block_part(path_part<Offset>& found) const {
+    if (linear_block().rank < warp_size) {
+      path_part<Offset> part =
+          path.part_of(path.segments_from(0, path.segments), linear_grid(), map.cuts);
+      // Bad offsets could give each block most of the path.
+      if (path.steps_in(part) > map.most_block_steps) {
+        part.last_id = part.first_id;
+        part.end = part.begin;
+      }
+      if (linear_block().rank == 0) found = part;
+    }
+    sync_block();
+    return found;
+  }
+
+  // A warp's cuts may move by a quarter of its share.
+  GPUPRIM_DEVICE path_part<Offset> find_warp_part(const path_part<Offset>& ours) const {
+    const int snap =
+        static_cast<int>(min_of(ours.end - ours.begin, longest_range)) / (4 * block_warps);
+    const int drift = min_of(map.cuts.drift, snap >> path.step_bits);
+    return path.part_of(ours, {warp_of(linear_block().rank), block_warps},
+                        {share_of_each(block_warps), drift, snap});
+  }
+
+  GPUPRIM_DEVICE void reduce_partition(const partition<Offset>& work, storage& memory) const {
+    const R& reducer = fixup.reducer;
+    carry_type& ends = memory.carries[warp_of(linear_block().rank) % partitions];
+    if (linear_block().rank % (block_threads / partitions) == 0) {
+      ends = {reducer.identity(), reducer.identity(), work.last > 0 ? work.first_id : -1};
+    }
+    sync_lanes(all_lanes);
+    const auto emit = [&](int segment, const identity_t<R>& state) {
+      if (segment == 0 || segment == work.last) {
+        identity_t<R>& unfinished = segment == 0 ? ends.head : ends.tail;
+        unfinished = state;
+      } else {
+        fixup.put(work.first_id + segment, state);
+      }
+    };
+    const Input elements = slice(in, static_cast<std::int64_t>(work.begin), work.size);
+    method::reduce(elements, reducer, work, memory.of_method, emit);
+  }
+};
+
+template <segment_method Method, class Input, class Offsets, class R, class Output>
+void run_segments(const runtime::call& call, const Input& in, const Offsets& offsets,
+                  const R& reducer, const Output& out) {
+  using task = segments_task<Method, Input, Offsets, R, Output>;
+  constexpr auto planner = Method == segment_method::blocks ? plan_by_blocks : plan_by_warps;
+  work_traits work = traits_of<Input, R>();
+  work.state_bytes = size_of<typename task::carry_type>;
+
+  for (std::int64_t first = 0; first < out.size; first += most_segments_at_once) {
+    const std::int64_t segments = min_of(out.size - first, most_segments_at_once);
+    const segments_plan plan = planner(segments_shape{in.size, segments}, work,
+                                       device_for<task>(call), call.tuning().segments);
+    const merge_path<typename task::Offset> path{
+        offsets.data + first, static_cast<typename task::Offset>(in.size),
+        static_cast<int>(segments), plan.map.step_bits, line_of(work)};
+    run(call, task{{}, in, path, {reducer, out, first}, plan.map}, plan.launch);
+  }
+}
+
+template <class Input, class Offsets, class R, class Output>
+void reduce_segments(const runtime::call& call, const Input& in, const Offsets& offsets,
+                     const R& reducer, const Output& out) {
+  constexpr work_traits work = traits_of<Input, R>();
+  [[maybe_unused]] const segment_method method =
+      choose_method({in.size, out.size}, work, call.multiprocessors(), call.tuning().segments);
+  if constexpr (work.commutative) {
+    if (method == segment_method::blocks)
+      return run_segments<segment_method::blocks>(call, in, offsets, reducer, out);
+  }
+  if constexpr (fits_tiles(work)) {
+    if (method == segment_method::tiles)
+      return run_segments<segment_method::tiles>(call, in, offsets, reducer, out);
+  }
+  run_segments<segment_method::teams>(call, in, offsets, reducer, out);
+}
+
+}  // namespace algorithm
+}  // namespace GPUPRIM_PER_BUILD
+}  // namespace gpuprim

@@ -1,0 +1,124 @@
+// The one kernel, which runs a task, and its launch. A task is a class template whose arguments are
+// the types whose code it runs, after at most one `auto` value. It has
+//   bounds                its launch_bounds
+//   storage               the type of its shared memory, if it has any
+//   prefetch()            optional: starts fetching into L2, which is safe at any time, since the
+//                         previous kernel's writes go through L2 too
+//   operator()(context)   the work of one thread
+#pragma once
+
+#include <gpuprim/collective/meeting.cuh>
+#include <gpuprim/platform/launch.cuh>
+#include <gpuprim/runtime/call.cuh>
+#include <gpuprim/tuning/plan.cuh>
+
+namespace gpuprim {
+namespace detail {
+
+// The defaults for a task.
+struct task_base {
+  struct storage {};
+  // Whether the task calls context.wait before it touches memory. Its set-up then overlaps the
+  // previous kernel, which saves 0.2 us; otherwise the compiler would move that behind the wait.
+  static constexpr bool defers_wait = false;
+
+  GPUPRIM_DEVICE void prefetch() const {}
+};
+
+struct previous_kernel_wait {
+  bool starts_next_early;
+
+  GPUPRIM_DEVICE void operator()() const {
+    wait_for_previous_kernel();
+    if (starts_next_early) let_next_kernel_start();
+  }
+};
+
+template <class Storage>
+struct task_context {
+  Storage& storage;
+  const workspace_ref& scratch;  // for the plan's meetings
+  previous_kernel_wait wait;
+
+  // A hint, for tasks with more to do.
+  GPUPRIM_DEVICE void input_is_read() const { let_next_kernel_start(); }
+};
+
+template <class Task>
+struct launched_task {
+  Task task;
+  workspace_ref scratch;
+  int prefetching_blocks;
+  bool starts_next_early;
+};
+
+// A programmatic dependent launch is safe only if all of a task's code allows it.
+template <template <class...> class Task, class... Code>
+constexpr bool may_overlap(const Task<Code...>*) {
+  return (has_coherent_loads<Code> && ...);
+}
+template <template <auto, class...> class Task, auto Variant, class... Code>
+constexpr bool may_overlap(const Task<Variant, Code...>*) {
+  return (has_coherent_loads<Code> && ...);
+}
+
+template <class Task, class Storage = typename Task::storage>
+inline constexpr unsigned shared_bytes_of = std::is_empty_v<Storage> ? 0 : sizeof(Storage);
+
+}  // namespace detail
+
+inline namespace GPUPRIM_PER_BUILD {
+namespace runtime {
+
+template <class Task>
+__global__ void GPUPRIM_LAUNCH_BOUNDS(Task::bounds.threads, Task::bounds.blocks)
+    task_kernel(const GPUPRIM_GRID_CONSTANT detail::launched_task<Task> launched) {
+  using storage = typename Task::storage;
+  const detail::task_context<storage> context{
+      *static_cast<storage*>(detail::dynamic_shared_memory()),
+      launched.scratch,
+      {launched.starts_next_early}};
+  if (detail::linear_grid().rank < launched.prefetching_blocks) launched.task.prefetch();
+  if (!Task::defers_wait) context.wait();
+  launched.task(context);
+  // The next kernel waits only for this one, which therefore must not end before the previous.
+  if (Task::defers_wait) detail::wait_for_previous_kernel();
+  detail::let_next_kernel_start();
+}
+
+// The first use loads the kernel, for which CUDA may wait for the whole device.
+template <class Task>
+GPUPRIM_ONE_COPY kernel_facts kernel_of(const call& caller) {
+  return caller.facts_of<task_kernel<Task>>(detail::shared_bytes_of<Task>);
+}
+
+template <class Task>
+detail::device_facts device_for(const call& caller) {
+  const kernel_facts kernel = kernel_of<Task>(caller);
+  return {caller.multiprocessors(), kernel.resident_threads, kernel.largest_block};
+}
+
+// Enqueues the task, with scratch that returns to the pool when its meetings have closed.
+template <class Task>
+void run(const call& caller, const Task& task, const detail::launch_plan& plan) {
+  if (plan.blocks > INT32_MAX) throw_on_error(cudaErrorInvalidConfiguration, caller.name());
+  const kernel_facts kernel = kernel_of<Task>(caller);
+  const auto [meetings, bytes] = plan.scratch;
+  const scratch_lease lease = meetings > 0 ? caller.scratch(bytes, meetings) : scratch_lease{};
+  const auto prefetching_blocks =
+      static_cast<int>(caller.may_prefetch() ? plan.prefetching_blocks : 0);
+  detail::launched_task<Task> launched{task, lease.scratch, prefetching_blocks,
+                                       plan.starts_next_early};
+  const detail::launch_request request{driver::get(caller.name()).launch,
+                                       kernel.handle,
+                                       static_cast<unsigned>(plan.blocks),
+                                       static_cast<unsigned>(plan.threads),
+                                       detail::shared_bytes_of<Task>,
+                                       caller.stream(),
+                                       detail::may_overlap(&task) && kernel.can_overlap};
+  throw_on_driver_error(detail::launch_kernel(request, &launched), caller.name());
+}
+
+}  // namespace runtime
+}  // namespace GPUPRIM_PER_BUILD
+}  // namespace gpuprim

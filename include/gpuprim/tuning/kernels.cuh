@@ -1,0 +1,80 @@
+// The values that are compiled into kernels, as chosen on an H100.
+#pragma once
+
+#include <gpuprim/core/thread.cuh>
+
+namespace gpuprim::detail {
+
+inline constexpr int block_threads = 256;
+inline constexpr int block_warps = block_threads / warp_size;
+
+// A thread loads so much before it uses any. With 1024 threads to a multiprocessor, that is enough
+// in flight for the full bandwidth.
+inline constexpr int batch_bytes = 64;
+
+// Large grids start their packs at a multiple of this. A mere cache line costs up to 1.5%.
+inline constexpr int best_alignment = 1024;
+inline constexpr int line_bytes = 128;
+
+// Larger parameters would slow a launch more than a second launch does.
+inline constexpr int most_parameter_bytes = 12288;
+
+// A range that is counted in an int ends at or before this.
+inline constexpr int longest_range = 1 << 30;
+
+// A state up to the first size fits in two registers, and its merges are next to free. Up to the
+// second, it is still shuffled more quickly than it is branched around.
+inline constexpr int tiny_state_bytes = 8;
+inline constexpr int small_state_bytes = 32;
+
+// A team for a short range has 2^bits lanes if its merges are cheap. Larger states get fewer.
+GPUPRIM_HOST_DEVICE constexpr int team_bits_for_state(int bits, int state_bytes) {
+  constexpr int warp_bits = 5;
+  if (state_bytes <= tiny_state_bytes) return min_of(bits, warp_bits);
+  if (state_bytes <= small_state_bytes) return clamped(bits - 1, min_of(bits, 2), warp_bits);
+  return clamped(bits - 2, min_of(bits, 1), warp_bits);
+}
+
+// Columns to a thread when rows are aligned: one load of up to four, whose states are small
+// together. To load a whole word is worth half as much state again.
+constexpr int columns_at_once(int element_bytes, int state_bytes) {
+  if (element_bytes != lowest_bit(element_bytes)) return 1;
+  const int in_one_load = min_of(min_of(16 / element_bytes, 4), small_state_bytes / state_bytes);
+  const int in_one_word = min_of(4 / element_bytes, small_state_bytes * 3 / 2 / state_bytes);
+  return power_of_two_below(max_of(in_one_load, in_one_word));
+}
+
+// Rows of them in a batch. Each takes at least one register, and with more they would spill.
+constexpr int column_rows_at_once(int element_bytes, int columns, int state_bytes) {
+  int most = state_bytes > tiny_state_bytes || element_bytes == 1 ? 16 : 32;
+  const bool unpacks_bytes = element_bytes == 1 && columns > 1;
+  if (state_bytes > (unpacks_bytes ? tiny_state_bytes : small_state_bytes)) most = 8;
+  return power_of_two_below(min_of(batch_bytes / (columns * element_bytes), most));
+}
+
+// ---- The register budget
+
+inline constexpr int lean_registers = 32;
+inline constexpr int usual_registers = 64;
+// With fewer, long segments spill. The input then drives the spills out of L1, which costs 10%.
+inline constexpr int lean_segment_registers = 48;
+// Fewer blocks than usual, so that their shared memory leaves L1 room for the loads in flight.
+inline constexpr int segment_tile_registers = 80;
+
+// A merge holds two states, and a quarter of a thread's registers is left for each.
+constexpr int registers_for_state(int state_bytes) {
+  return clamped(power_of_two_above(state_bytes), usual_registers, 256);
+}
+
+struct launch_bounds {
+  int threads;
+  int blocks;  // to a multiprocessor
+};
+
+// Blocks shrink if so many threads cannot each have so many registers.
+constexpr launch_bounds bounds_for(int threads, int registers) {
+  const int resident = min_of(65536 / registers, GPUPRIM_MOST_RESIDENT_THREADS);
+  return {min_of(threads, resident), max_of(resident / threads, 1)};
+}
+
+}  // namespace gpuprim::detail
