@@ -252,6 +252,7 @@ int main(int count, char** arguments) try {
   measure_shapes<__nv_bfloat16, op::sum>(timer, draw, "sum", calls);
   measure_shapes<float, op::sum>(timer, draw, "sum", calls);
   measure_shapes<float, op::moments>(timer, draw, "moments", calls);
+  measure_shapes<float, op::argmax>(timer, draw, "argmax", calls);
   measure_shapes<double, op::sum>(timer, draw, "sum", calls);
   for (int k = 0; k < calls / 2; ++k) {
     random_calls<double, op::exact_sum>(timer, draw, "exact_sum").flat();

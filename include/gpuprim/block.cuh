@@ -6,7 +6,7 @@
 #include <gpuprim/collective/block.cuh>
 #include <gpuprim/collective/rake.cuh>
 #include <gpuprim/collective/shared_tree.cuh>
-#include <gpuprim/collective/user_storage.cuh>
+
 #include <gpuprim/warp.cuh>
 
 namespace gpuprim {
@@ -21,24 +21,23 @@ enum class block_algorithm {
 // block must call it. It may be called again at once.
 template <block_algorithm Algorithm = block_algorithm::shuffle, class T, class Op>
 GPUPRIM_DEVICE result_t<T, Op> block_reduce(const accumulator<T, Op>& mine) {
-  using state_type = state_t<T, Op>;
-  const detail::team block = detail::this_block();
+  using namespace detail;
+  const team block = this_block();
   const auto& reducer = mine.reducer();
-  state_type state = mine.state();
-  if constexpr (Algorithm == block_algorithm::shared_memory) {
-    detail::merge_levels(reducer, state, block, detail::user_states<detail::tree_storage>(), 1);
-  } else if constexpr (Algorithm == block_algorithm::warp_unrolled) {
-    detail::merge_levels_unrolled(reducer, state, block,
-                                  detail::user_states<detail::tree_storage>());
+  state_t<T, Op> state = mine.state();
+  if constexpr (Algorithm == block_algorithm::shuffle && can_rake<bound_t<T, Op>>) {
+    return reducer.finish(block_rake(reducer, state, block));
   } else {
-    if constexpr (detail::can_rake<detail::bound_t<T, Op>>) {
-      if (detail::rake_has_room<state_type>(block))
-        return detail::block_rake(reducer, state, block);
+    if constexpr (Algorithm == block_algorithm::shared_memory) {
+      merge_levels(reducer, state, block, static_shared_memory<tree_storage>(), 1);
+    } else if constexpr (Algorithm == block_algorithm::warp_unrolled) {
+      merge_levels_unrolled(reducer, state, block, static_shared_memory<tree_storage>());
+    } else {
+      auto& storage = user_storage<user_states, user_block_storage<state_t<T, Op>>>();
+      state = block_merge<warps::any>(reducer, state, block, storage);
     }
-    state = detail::block_merge<detail::warps::any>(
-        reducer, state, block, detail::user_states<detail::block_storage<state_type>>());
+    return broadcast<result_t<T, Op>>(block, [&] { return reducer.finish(state); });
   }
-  return detail::broadcast<result_t<T, Op>>(block, [&] { return reducer.finish(state); });
 }
 
 // One value per thread. Its index is the thread's linear id in the block.

@@ -7,17 +7,16 @@
 
 namespace gpuprim::detail {
 
-// A state for each warp, in at most 4 KiB of shared memory.
-template <class State>
-using block_storage = exchange_slots<State, most_warps, 128>;
+// A state for each warp but one. States beyond MostBytes pass in pieces.
+template <class State, int MostBytes = 128>
+using block_storage = exchange_slots<State, most_warps - 1, MostBytes>;
 
 // The library's own blocks are whole warps, which spares their kernels the other case.
 enum class warps { whole, any };
 
 // Thread 0 gets the states merged in order.
-template <warps Warps = warps::whole, class R, class State>
-GPUPRIM_DEVICE State block_merge(const R& reducer, State state, team block,
-                                 block_storage<State>& storage) {
+template <warps Warps = warps::whole, class R, class State, class Storage>
+GPUPRIM_DEVICE State block_merge(const R& reducer, State state, team block, Storage& storage) {
   const int lane = lane_of(block.rank);
   const int lanes = block.size - (block.rank - lane);
   if (Warps == warps::whole || lanes >= warp_size) {
@@ -28,7 +27,8 @@ GPUPRIM_DEVICE State block_merge(const R& reducer, State state, team block,
   if (block.size <= warp_size) return state;
 
   const int count = warp_of(block.size + warp_size - 1);
-  state = exchange(state, storage, {lane == 0, warp_of(block.rank)}, {block.rank < count, lane},
+  const slot_use write{lane == 0 && block.rank > 0, warp_of(block.rank) - 1};
+  state = exchange(state, storage, write, {block.rank > 0 && block.rank < count, lane - 1},
                    block_barrier{});
   if (block.rank >= warp_size) return state;
   if (lane >= count) state = reducer.identity();
@@ -37,28 +37,20 @@ GPUPRIM_DEVICE State block_merge(const R& reducer, State state, team block,
   return merge_teams(reducer, state, {lane, takes_whole_warp ? warp_size : count});
 }
 
-template <class State>
-struct block_prefix {
-  State exclusive;  // of the threads before this one
-  State total;
-};
-
-// For a block of whole warps.
+// Each thread of a block of whole warps gets the merged states of the threads before it.
 template <class R, class State>
-GPUPRIM_DEVICE block_prefix<State> block_scan(const R& reducer, const State& state, team block,
-                                              block_storage<State>& storage) {
+GPUPRIM_DEVICE State block_scan(const R& reducer, const State& state, team block,
+                                block_storage<State>& storage) {
   const int lane = lane_of(block.rank);
   const int warp = warp_of(block.rank);
-  const int count = warp_of(block.size);
   const State in_warp = scan_lanes(reducer, state, lane, lane);
-  State of_warps = exchange(in_warp, storage, {lane == warp_size - 1, warp}, {lane < count, lane},
-                            block_barrier{});
-  of_warps = scan_lanes(reducer, of_warps, lane, lane < count ? lane : 0);
+  const slot_use write{lane == warp_size - 1 && warp < most_warps - 1, warp};
+  State of_warps = exchange(in_warp, storage, write, {lane < warp, lane}, block_barrier{});
+  of_warps = scan_lanes(reducer, of_warps, lane, lane < warp ? lane : 0);
   const State earlier_warps = shuffle(all_lanes, of_warps, warp - 1);
   const State earlier_lanes = shuffle(all_lanes, in_warp, lane - 1);
-  return {reducer.merge(warp > 0 ? earlier_warps : reducer.identity(),
-                        lane > 0 ? earlier_lanes : reducer.identity()),
-          shuffle(all_lanes, of_warps, count - 1)};
+  return reducer.merge(warp > 0 ? earlier_warps : reducer.identity(),
+                       lane > 0 ? earlier_lanes : reducer.identity());
 }
 
 }  // namespace gpuprim::detail

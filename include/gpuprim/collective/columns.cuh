@@ -1,5 +1,5 @@
 // Merges the states of threads down each of several columns, through shared memory. The threads
-// stand in rows of `across`, and the first row gets the merged states.
+// stand in rows, and the first row gets the merged states.
 #pragma once
 
 #include <gpuprim/collective/grid.cuh>
@@ -17,12 +17,12 @@ using column_storage = batch<State, column_threads<State>>;
 
 // The first down.size rows have a state. The block must meet at a barrier before it calls again.
 template <class R, class State>
-GPUPRIM_DEVICE State block_merge_columns(const R& reducer, State state, team down, int across,
+GPUPRIM_DEVICE State block_merge_columns(const R& reducer, State state, team down, team across,
                                          column_storage<State>& storage) {
   constexpr int radix = sizeof(State) <= small_state_bytes ? 4 : 2;
-  State* column = &storage[linear_block().rank - down.rank * across];
+  State* column = &storage[across.rank];
   // Order needs neighbours to merge, whose results then lie further and further apart.
-  int pitch = across;
+  int pitch = across.size;
   GPUPRIM_NO_UNROLL
   for (int rows = down.size; rows > 1;) {
     if (down.rank < rows) column[down.rank * pitch] = state;
@@ -43,16 +43,16 @@ GPUPRIM_DEVICE State block_merge_columns(const R& reducer, State state, team dow
 // The same for all the meeting's blocks, each of which leaves a row. True for the one that has the
 // merged states.
 template <class R, class State>
-GPUPRIM_DEVICE bool grid_merge_columns(const R& reducer, State& state, team down, int across,
+GPUPRIM_DEVICE bool grid_merge_columns(const R& reducer, State& state, team down, team across,
                                        const meeting<State>& job, column_storage<State>& storage) {
   const team block = linear_block();
   state = block_merge_columns(reducer, state, down, across, storage);
   if (job.blocks.size > 1) {
-    State* column = job.partials + (block.rank - down.rank * across);
-    if (down.rank == 0) column[job.blocks.rank * across] = state;
+    State* column = job.partials + across.rank;
+    if (down.rank == 0) column[job.blocks.rank * across.size] = state;
     sync_block();
     if (!job.block_arrives_last(block)) return false;
-    const auto partial = [&](int k) { return column[k * across]; };
+    const auto partial = [&](int k) { return column[k * across.size]; };
     state = merge_share<8>(reducer, job.blocks.size, down, partial);
     down.size = min_of(down.size, job.blocks.size);
     state = block_merge_columns(reducer, state, down, across, storage);

@@ -1,107 +1,92 @@
-// A block's reduction of a small state that commutes. Shuffles in every warp are what limits a
-// kernel full of reductions, so the threads leave their states in shared memory, and one or two
-// warps rake them in and shuffle.
+// A block's reduction in a user's kernel, whose result goes to every thread. All kinds share one
+// storage: states are written before a barrier and read before the next, and the result is read
+// after that. So any call may follow any other at once.
 #pragma once
 
-#include <gpuprim/collective/user_storage.cuh>
-#include <gpuprim/collective/warp.cuh>
-#include <gpuprim/core/numbers.cuh>
+#include <gpuprim/collective/block.cuh>
 
 namespace gpuprim::detail {
 
-template <class R>
-inline constexpr bool can_rake =
-    is_commutative<R> && (sizeof(identity_t<R>) == 4 || sizeof(identity_t<R>) == 8);
-
-template <class R>
-inline constexpr bool merges_in_hardware = compiles<merge_warp_t, R> && is_integer<identity_t<R>>;
-
+using user_result = batch<uint4, 1>;
+using user_states = batch<uint4, most_warps - 1>;
 template <class State>
-inline constexpr int rake_capacity = size_of<decltype(user_storage::states)> / size_of<State>;
-template <class State>
-GPUPRIM_DEVICE bool rake_has_room(team block) {
-  return rake_capacity<State> == most_threads || block.size <= rake_capacity<State>;
+using user_block_storage = block_storage<State, size_of<uint4>>;
+
+// The block's one Memory, as a View.
+template <class Memory, class View>
+GPUPRIM_DEVICE View& user_storage() {
+  static_assert(sizeof(View) <= sizeof(Memory));
+  return reinterpret_cast<View&>(static_shared_memory<Memory>());
 }
 
-// The warp merges its states, or each half of it does unless the hardware is quicker. Three
-// shuffles at a time take little longer than one.
-template <bool Whole, class R, class State>
-GPUPRIM_DEVICE State merge_raked(const R& reducer, State state) {
-  if constexpr (merges_in_hardware<R>) {
-    return reducer.merge_warp(state);
-  } else {
-    GPUPRIM_UNROLL
-    for (int bits = 1; bits < warp_size / 2; bits *= 4) {
-      state = merge_all<4>(reducer,
-                           [&](int k) { return k == 0 ? state : shuffle_xor(state, k * bits); });
-    }
-    return Whole ? reducer.merge(state, shuffle_xor(state, warp_size / 2)) : state;
-  }
+// Every thread gets what make() gives thread 0.
+template <class T, class Make>
+GPUPRIM_DEVICE T broadcast(team block, const Make& make) {
+  auto& slot = user_storage<user_result, exchange_slots<T, 1, size_of<user_result>>>();
+  if (block.size <= warp_size) sync_block();  // a larger block has met one since the last read
+  batch<T, 1> value;
+  if (block.rank == 0) value[0] = make();
+  return exchange(value[0], slot, {block.rank == 0, 0}, {true, 0}, block_barrier{});
 }
 
-// The first one or two warps merge up to `Threads` states into two, 16 bytes at a time.
-template <int Warps, int Threads, class R, class State>
-GPUPRIM_DEVICE void rake_words(const R& reducer, const State* states, batch<State, 2>& halves,
-                               team block) {
-  constexpr int per_load = 16 / size_of<State>;
-  State state = merge_all<Threads / (Warps * warp_size * per_load)>(reducer, [&](int round) {
-    const int word = round * Warps * warp_size + block.rank;
-    auto loaded = batch_of<State, per_load>([&](int) { return reducer.identity(); });
-    if (word * per_load < block.size) {
-      loaded = from_bytes_of<decltype(loaded)>(reinterpret_cast<const uint4*>(states)[word]);
-    }
-    return merge_all<per_load>(reducer, [&](int k) { return loaded[k]; });
-  });
-  state = merge_raked<Warps == 2>(reducer, state);
-  if (merges_in_hardware<R> && Warps == 1 && block.rank > 0) state = reducer.identity();
-  const auto rank = static_cast<unsigned>(block.rank);
-  if (rank % (Warps * 16) == 0) halves[static_cast<int>(rank / (Warps * 16))] = state;
-}
+template <class R, class State = identity_t<R>>
+inline constexpr bool can_rake = is_commutative<R> && (sizeof(State) == 4 || sizeof(State) == 8);
 
-// The same for a block of any size.
+// Shuffles in every warp are what limits a kernel full of reductions. So threads merge only until
+// their states fit in the storage, and the first warp rakes those in. A branch that all warps pass
+// would cost a tenth of the time, so only that warp tells sizes of block apart.
 template <class R, class State>
-GPUPRIM_DEVICE void rake_singly(const R& reducer, const State* states, batch<State, 2>& halves,
-                                State state, team block) {
-  GPUPRIM_NO_UNROLL
-  for (int k = block.rank + warp_size; k < block.size; k += warp_size) {
-    state = reducer.merge(state, states[k]);
+GPUPRIM_DEVICE State block_rake(const R& reducer, State state, team block) {
+  constexpr int per_lane = size_of<uint4> / size_of<State>;
+  constexpr int half = warp_size / 2;
+  auto& states = user_storage<user_states, batch<State, (most_warps - 1) * per_lane>>();
+  auto& halves = user_storage<user_result, batch<State, 2>>();
+  const int levels =
+      32 - leading_zeros(static_cast<unsigned>(block.size - 1) / (warp_size * per_lane));
+  State folded = state;
+  GPUPRIM_UNROLL
+  for (int level = 0; per_lane << level < warp_size; ++level) {
+    if (level >= levels) break;
+    const State right = shuffle_down(all_lanes, folded, 1 << level);
+    if (block.rank + (1 << level) < block.size) folded = reducer.merge(folded, right);
   }
-  GPUPRIM_NO_UNROLL
-  for (int distance = warp_size / 2; distance > 0; distance /= 2) {
-    const State right = shuffle_down(all_lanes, state, distance);
-    if (block.rank + distance < block.size) state = reducer.merge(state, right);
-  }
-  if (block.rank == 0) {
-    halves[0] = state;
-    halves[1] = reducer.identity();
-  }
-}
+  const bool leads = (block.rank & ((1 << levels) - 1)) == 0;
+  if (leads && block.rank >= warp_size) states[(block.rank - warp_size) >> levels] = folded;
+  const bool is_one_warp = block.size == warp_size;
+  if (!is_one_warp) sync_block();
 
-// Every thread of a block within the capacity gets the result. A branch that all warps pass would
-// cost a fifth of the time, so only those that rake look at the block's size.
-template <class R, class State>
-GPUPRIM_DEVICE finish_t<R> block_rake(const R& reducer, const State& state, team block) {
-  State* states = &user_states<batch<State, rake_capacity<State>>>()[0];
-  auto& halves = user_result<batch<State, 2>>();
-  states[block.rank] = state;
-  sync_block();
-  const bool is_regular = block.size > warp_size && block.size % 4 == 0;
-  if (block.rank < (is_regular && block.size > 256 ? 2 : 1) * warp_size) {
-    if (is_regular && block.size <= 256) {
-      rake_words<1, 256>(reducer, states, halves, block);
-    } else if (is_regular && block.size <= 512) {
-      rake_words<2, 512>(reducer, states, halves, block);
-    } else if (is_regular) {
-      rake_words<2, rake_capacity<State>>(reducer, states, halves, block);
-    } else if (block.size == warp_size) {
-      const State merged = merge_raked<true>(reducer, state);
-      return reducer.finish(is_symmetric<R> ? merged : shuffle(all_lanes, merged, 0));
+  if (block.rank < warp_size) {
+    const int count = (block.size - warp_size + (1 << levels) - 1) >> levels;
+    if (block.size % warp_size == 0 && !is_one_warp) {
+      auto loaded = batch_of<State, per_lane>([&](int) { return reducer.identity(); });
+      if (block.rank * per_lane < count) {
+        loaded = from_bytes_of<decltype(loaded)>(static_shared_memory<user_states>()[block.rank]);
+      }
+      state = reducer.merge(state, merge_all<per_lane>(reducer, [&](int k) { return loaded[k]; }));
+      // Three shuffles at a time take little longer than one.
+      GPUPRIM_UNROLL
+      for (int bits = 1; bits < half; bits *= 4) {
+        state = merge_all<4>(reducer,
+                             [&](int k) { return k == 0 ? state : shuffle_xor(state, k * bits); });
+      }
+      if (block.rank % half == 0) halves[block.rank == 0 ? 0 : 1] = state;
+    } else if (is_one_warp) {
+      state = warp_merge<warp_size>(reducer, state, {0, warp_size});
     } else {
-      rake_singly(reducer, states, halves, state, block);
+      GPUPRIM_NO_UNROLL
+      for (int k = block.rank; k < count; k += warp_size) state = reducer.merge(state, states[k]);
+      GPUPRIM_NO_UNROLL
+      for (int distance = half; distance > 0; distance /= 2) {
+        const State right = shuffle_down(all_lanes, state, distance);
+        if (block.rank + distance < block.size) state = reducer.merge(state, right);
+      }
+      if (block.rank == 0)
+        halves = batch_of<State, 2>([&](int k) { return k == 0 ? state : reducer.identity(); });
     }
   }
+  if (is_one_warp) return state;
   sync_block();
-  return reducer.finish(reducer.merge(halves[0], halves[1]));
+  return reducer.merge(halves[0], halves[1]);
 }
 
 }  // namespace gpuprim::detail

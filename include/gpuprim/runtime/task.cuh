@@ -38,18 +38,21 @@ template <class Storage>
 struct task_context {
   Storage& storage;
   const workspace_ref& scratch;  // for the plan's meetings
+  bool prefetches;               // whether this block should
   previous_kernel_wait wait;
 
   // A hint, for tasks with more to do.
   GPUPRIM_DEVICE void input_is_read() const { let_next_kernel_start(); }
 };
 
+// Each 64 bytes of parameters cost a cache miss, so here and in tasks what is read first comes
+// first.
 template <class Task>
 struct launched_task {
-  Task task;
-  workspace_ref scratch;
   int prefetching_blocks;
   bool starts_next_early;
+  Task task;
+  workspace_ref scratch;
 };
 
 // A programmatic dependent launch is safe only if all of a task's code allows it.
@@ -77,13 +80,11 @@ __global__ void GPUPRIM_LAUNCH_BOUNDS(Task::bounds.threads, Task::bounds.blocks)
   const detail::task_context<storage> context{
       *static_cast<storage*>(detail::dynamic_shared_memory()),
       launched.scratch,
+      detail::linear_grid().rank < launched.prefetching_blocks,
       {launched.starts_next_early}};
-  if (detail::linear_grid().rank < launched.prefetching_blocks) launched.task.prefetch();
+  if (context.prefetches) launched.task.prefetch();
   if (!Task::defers_wait) context.wait();
   launched.task(context);
-  // The next kernel waits only for this one, which therefore must not end before the previous.
-  if (Task::defers_wait) detail::wait_for_previous_kernel();
-  detail::let_next_kernel_start();
 }
 
 // The first use loads the kernel, for which CUDA may wait for the whole device.
@@ -107,8 +108,8 @@ void run(const call& caller, const Task& task, const detail::launch_plan& plan) 
   const scratch_lease lease = meetings > 0 ? caller.scratch(bytes, meetings) : scratch_lease{};
   const auto prefetching_blocks =
       static_cast<int>(caller.may_prefetch() ? plan.prefetching_blocks : 0);
-  detail::launched_task<Task> launched{task, lease.scratch, prefetching_blocks,
-                                       plan.starts_next_early};
+  detail::launched_task<Task> launched{prefetching_blocks, plan.starts_next_early, task,
+                                       lease.scratch};
   const detail::launch_request request{driver::get(caller.name()).launch,
                                        kernel.handle,
                                        static_cast<unsigned>(plan.blocks),

@@ -21,63 +21,77 @@ GPUPRIM_DEVICE batch<T, Width> load_columns(const T* first) {
 }
 
 // The rows that a thread takes: every `turns`-th of the next `count`.
+template <class Count>
 struct row_walk {
-  std::int64_t count;
+  Count count;
   int turns;
   std::int64_t index;  // of the first
   std::int64_t step;   // between the indices of those that it takes
 };
 
-// next_row() loads a row and moves on. Only the first `columns` of each row are real.
-template <int AtOnce, class R, int Width, class NextRow>
+// Absorbs rows that were loaded, of which only the first so many columns are real.
+template <int Rows, class R, class T, int Width>
 GPUPRIM_DEVICE void absorb_rows(const R& reducer, batch<identity_t<R>, Width>& states, int columns,
-                                row_walk rows, const NextRow& next_row) {
-  using row = decltype(next_row());
-  using T = bare_t<decltype(next_row()[0])>;
-  const auto absorb_first = [&](auto count, const row* loaded) {
-    GPUPRIM_UNROLL
-    for (int c = 0; c < Width; ++c) {
-      const auto xs = batch_of<T, decltype(count)::value>([&](int r) { return loaded[r][c]; });
-      const auto index_of = [&](int r) { return rows.index + r * rows.step; };
-      if (c < columns) absorb_many(reducer, states[c], xs, index_of);
-    }
-    rows.index += decltype(count)::value * rows.step;
-  };
+                                const batch<T, Width>* loaded, std::int64_t index,
+                                std::int64_t step) {
+  GPUPRIM_UNROLL
+  for (int c = 0; c < Width; ++c) {
+    const auto xs = batch_of<T, Rows>([&](int r) { return loaded[r][c]; });
+    if (c < columns) absorb_many(reducer, states[c], xs, [&](int r) { return index + r * step; });
+  }
+}
 
+// The same where the walk, which is not empty, may end before them.
+template <int Rows, class R, class T, int Width>
+GPUPRIM_DEVICE void absorb_some_rows(const R& reducer, batch<identity_t<R>, Width>& states,
+                                     int columns, const batch<T, Width>* loaded,
+                                     row_walk<int> walk) {
+  if ((Rows - 1) * walk.turns < walk.count)
+    return absorb_rows<Rows>(reducer, states, columns, loaded, walk.index, walk.step);
+  GPUPRIM_UNROLL
+  for (int r = 0; r < Rows - 1; ++r) {
+    if (r > 0 && r * walk.turns >= walk.count) break;
+    absorb_rows<1>(reducer, states, columns, loaded + r, walk.index + r * walk.step, walk.step);
+  }
+}
+
+// Loads and absorbs the walk's rows, from `row` on and `stride` apart.
+template <int AtOnce, class R, class T, int Width>
+GPUPRIM_DEVICE void absorb_columns(const R& reducer, batch<identity_t<R>, Width>& states,
+                                   const T* row, std::int64_t stride, row_walk<std::int64_t> walk) {
   GPUPRIM_NO_UNROLL
-  for (; rows.count > (AtOnce - 1) * rows.turns; rows.count -= AtOnce * rows.turns) {
-    const auto loaded = batch_of<row, AtOnce>([&](int) { return next_row(); });
+  for (; walk.count > (AtOnce - 1) * walk.turns; walk.count -= AtOnce * walk.turns) {
+    const auto loaded = batch_of<batch<T, Width>, AtOnce>([&](int r) {
+      if (r > 0) step_pointer(row, stride);
+      return load_columns<Width>(row);
+    });
     start_loads_now();
-    absorb_first(std::integral_constant<int, AtOnce>{}, &loaded[0]);
+    absorb_rows<AtOnce>(reducer, states, Width, &loaded[0], walk.index, walk.step);
+    step_pointer(row, stride);
+    walk.index += AtOnce * walk.step;
   }
 
   // The rest are loaded together too, but absorbed in small groups to keep the code short.
   constexpr int few = min_of(AtOnce, 16 / Width);
   constexpr int group = min_of(few, 4);
   GPUPRIM_NO_UNROLL
-  for (auto left = static_cast<int>(rows.count); left > 0;) {
-    batch<row, few> loaded;
+  for (auto left = static_cast<int>(walk.count); left > 0;) {
+    batch<batch<T, Width>, few> loaded;
     GPUPRIM_UNROLL
     for (int r = 0; r < few; ++r) {
-      if (r * rows.turns < left) loaded[r] = next_row();
+      if (r * walk.turns < left) loaded[r] = load_columns<Width>(row);
+      step_pointer(row, stride);
     }
     start_loads_now();
     // The loop shifts the rows along, because indexing them would move them out of registers.
     GPUPRIM_NO_UNROLL
-    for (int done = 0; done < few && left > 0; done += group, left -= group * rows.turns) {
-      if (AtOnce > group && (group - 1) * rows.turns < left) {
-        absorb_first(std::integral_constant<int, group>{}, &loaded[0]);
-      } else {
-        GPUPRIM_UNROLL
-        for (int r = 0; r < group - 1; ++r) {
-          if (r * rows.turns >= left) break;
-          absorb_first(std::integral_constant<int, 1>{}, &loaded[r]);
-        }
-      }
+    for (int done = 0; done < few && left > 0; done += group, left -= group * walk.turns) {
+      absorb_some_rows<group>(reducer, states, Width, &loaded[0],
+                              {left, walk.turns, walk.index, walk.step});
       GPUPRIM_UNROLL
       for (int r = 0; r + group < few; ++r) loaded[r] = loaded[r + group];
+      walk.index += group * walk.step;
     }
-    if (AtOnce == few) break;
   }
 }
 

@@ -35,6 +35,9 @@ GPUPRIM_HOST_DEVICE constexpr int team_bits_for_state(int bits, int state_bytes)
   return clamped(bits - 2, min_of(bits, 1), warp_bits);
 }
 
+// A thread with several short jobs loads so many elements of each, and has at most as many jobs.
+inline constexpr int thin_batch = 4;
+
 // Columns to a thread when rows are aligned: one load of up to four, whose states are small
 // together. To load a whole word is worth half as much state again.
 constexpr int columns_at_once(int element_bytes, int state_bytes) {

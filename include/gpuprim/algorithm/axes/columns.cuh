@@ -48,93 +48,96 @@ struct columns_task : task_base {
   // A thread's place in its tile. It takes every turns.size-th row of a share.
   struct position {
     int tile;
-    team blocks;
-    team down;
+    team blocks, down, across, turns;
     bool is_active;
-    place column;
+    std::int64_t column;  // in memory
     std::int64_t first_row;
-    team turns;
   };
 
   GPUPRIM_DEVICE position locate() const {
     // Blocks that start together read neighbouring tiles of the same rows.
+    position at{};
+    at.blocks = {linear_grid().rank / static_cast<int>(map.tiles), map.tile_blocks};
+    at.tile = linear_grid().rank - at.blocks.rank * static_cast<int>(map.tiles);
     const int thread = linear_block().rank;
-    const team blocks{linear_grid().rank / static_cast<int>(map.tiles), map.tile_blocks};
-    const int tile = linear_grid().rank - blocks.rank * static_cast<int>(map.tiles);
-    const team down{thread / map.across, map.down};
-    const std::int64_t pack = std::int64_t{tile - down.rank} * map.across + thread;
-    const bool is_active = pack < map.packs && down.rank < down.size;
-    const place column = map.layout.kept.locate(is_active ? pack : 0);
+    at.down = {thread / map.across, map.down};
+    at.across = {thread - at.down.rank * map.across, map.across};
+    // Larger states are bound by arithmetic, not by loads.
+    if (sizeof(identity_t<R>) <= tiny_state_bytes && map.piece != 0 && at.down.rank < map.down) {
+      const int row = thread / map.piece;
+      at.down.rank = row % map.down;
+      at.across.rank = row / map.down * map.piece + thread % map.piece;
+    }
+    const std::int64_t pack = std::int64_t{at.tile} * map.across + at.across.rank;
+    at.is_active = pack < map.packs && at.down.rank < map.down;
+    at.column = map.layout.kept.locate(at.is_active ? pack : 0).offset;
     // Taking turns keeps a narrow matrix's loads coalesced and the memory's pages open, but an
     // order that matters forbids it.
-    const team all{blocks.rank * down.size + down.rank, blocks.size * down.size};
-    if (!is_commutative<R>)
-      return {tile, blocks, down, is_active, column, all.rank * map.share, {0, 1}};
-    if (map.share == map.rows) return {tile, blocks, down, is_active, column, 0, all};
-    return {tile, blocks, down, is_active, column, blocks.rank * map.share, down};
+    const team all{at.blocks.rank * map.down + at.down.rank, at.blocks.size * map.down};
+    const bool blocks_take_turns = is_commutative<R> && map.share == map.rows;
+    at.turns = blocks_take_turns ? all : is_commutative<R> ? at.down : team{0, 1};
+    if (!blocks_take_turns)
+      at.first_row = (is_commutative<R> ? at.blocks.rank : all.rank) * map.share;
+    return at;
   }
 
-  GPUPRIM_DEVICE void prefetch() const {
-    const position at = locate();
+  GPUPRIM_DEVICE void prefetch_rows(const position& at) const {
     const dimension& rows = map.layout.reduced.loop[0];
     GPUPRIM_NO_UNROLL
-    for (int r = 0; at.is_active && r < at_once; ++r) {
+    for (int r = 0; r < at_once; ++r) {
       const std::int64_t row = at.first_row + at.turns.rank + r * at.turns.size;
-      if (row < rows.extent) prefetch_sector(data + at.column.offset + row * rows.stride);
+      if (row < rows.extent) prefetch_sector(data + at.column + row * rows.stride);
     }
   }
 
   GPUPRIM_DEVICE void operator()(const task_context<storage>& context) const {
     const side_by_side<R, Width> columns{reducer};
     const position at = locate();
+    if (is_commutative<R> && at.is_active && context.prefetches) prefetch_rows(at);
     states mine = columns.identity();
     if (at.is_active) absorb_share(mine, at, context.wait);
     context.wait();
 
     const meeting<states> job(context.scratch, at.blocks,
                               {at.tile, at.tile * at.blocks.size * map.across});
-    if (!grid_merge_columns(columns, mine, at.down, map.across, job, context.storage)) return;
+    if (!grid_merge_columns(columns, mine, at.down, at.across, job, context.storage)) return;
     if (is_commutative<R> && map.run > 1) {
-      put_runs(mine, at.tile, context.storage);
+      put_runs(mine, at, context.storage);
     } else if (at.is_active && at.down.rank == 0) {
+      const place first =
+          map.layout.kept.locate(std::int64_t{at.tile} * map.across + at.across.rank);
       const std::int64_t step = map.layout.kept.loop[0].step / Width;
       GPUPRIM_UNROLL
-      for (int c = 0; c < Width; ++c)
-        out.put(at.column.position + c * step, reducer.finish(mine[c]));
+      for (int c = 0; c < Width; ++c) out.put(first.position + c * step, reducer.finish(mine[c]));
     }
   }
 
   GPUPRIM_DEVICE void absorb_share(states& mine, const position& at,
                                    previous_kernel_wait wait) const {
     const dimension& rows = map.layout.reduced.loop[0];
-    const std::int64_t index = Width == 1 ? linear_block().rank % map.run * map.run_step : 0;
+    const std::int64_t index = Width == 1 ? at.across.rank % map.run * map.run_step : 0;
     const int turns = at.turns.size;
     const auto absorb_run = [&](place run, std::int64_t from, std::int64_t to) {
       const std::int64_t first = from + at.turns.rank;
       if (first >= to) return;
-      const T* row = data + at.column.offset + run.offset + first * rows.stride;
-      const std::int64_t stride = turns * rows.stride;
-      const row_walk walk{to - first, turns, index + run.position + first * rows.step,
-                          turns * rows.step};
+      const T* row = data + at.column + run.offset + first * rows.stride;
+      const std::int64_t row_index = index + run.position + first * rows.step;
       wait();
-      absorb_rows<at_once>(reducer, mine, Width, walk, [&] {
-        const batch<T, Width> xs = load_columns<Width>(row);
-        step_pointer(row, stride);
-        return xs;
-      });
+      absorb_columns<at_once>(reducer, mine, row, turns * rows.stride,
+                              {to - first, turns, row_index, turns * rows.step});
     };
     map.layout.reduced.for_each_run(at.first_row, min_of(at.first_row + map.share, map.rows),
                                     absorb_run);
   }
 
   // The block's first row has the states of a tile, in which each run of columns makes one result.
-  GPUPRIM_DEVICE void put_runs(const states& mine, int tile, storage& of_tile) const {
+  GPUPRIM_DEVICE void put_runs(const states& mine, const position& at, storage& of_tile) const {
     const team block = linear_block();
-    if (block.rank < map.across) of_tile[block.rank] = mine;
+    if (at.down.rank == 0) of_tile[at.across.rank] = mine;
     sync_block();
 
     const int to_a_tile = map.across * Width / map.run;
-    const std::int64_t first = std::int64_t{tile} * to_a_tile;
+    const std::int64_t first = std::int64_t{at.tile} * to_a_tile;
     const auto runs = static_cast<int>(min_of(out.size - first, to_a_tile));
     const team lanes{block.rank & (map.run_lanes - 1), map.run_lanes};
     const int shift = log2_of(lanes.size);

@@ -8,7 +8,6 @@
 namespace gpuprim::detail {
 
 struct columns_mapping {
-  axes_layout layout;  // its innermost kept loop counts packs
   std::int64_t packs;  // of columns; a thread reduces one
   std::int64_t rows;
   int run;                // columns to a result
@@ -16,9 +15,11 @@ struct columns_mapping {
   int run_lanes;          // that merge them
   int across;             // threads of a block side by side; they make a tile
   int down;               // threads of a block on one pack
+  int piece;              // if not 0, neighbouring threads read so many packs, then the next row
   std::int64_t tiles;
   int tile_blocks;     // blocks that share the rows of one tile
   std::int64_t share;  // rows to a block, or to a thread if their order matters
+  axes_layout layout;  // its innermost kept loop counts packs
 };
 
 struct columns_plan {
@@ -62,8 +63,8 @@ inline tile_shape choose_tile(const columns_mapping& map, int pack_bytes, int gr
   // Narrow tiles leave their last block less to merge. Wide ones are kinder to the memory, all the
   // more if they do not start at cache lines.
   const bool starts_at_lines = rows.stride * work.element_bytes % line_bytes == 0;
-  int tile_bytes = rounds > tune.long_rounds ? 2 * tune.tile_bytes : tune.tile_bytes;
-  if (!starts_at_lines && rounds >= 1) tile_bytes *= tune.unaligned_tile_factor;
+  const int tile_bytes =
+      starts_at_lines || rounds == 0 ? tune.tile_bytes : tune.unaligned_tile_bytes;
   std::int64_t tiles = divide_up(map.packs, min_of(packs_in(tile_bytes), threads));
 
   // A whole number of blocks to a tile must about fill the GPU.
@@ -72,7 +73,7 @@ inline tile_shape choose_tile(const columns_mapping& map, int pack_bytes, int gr
     blocks += 1;
     tiles = max_of(resident / blocks, 1);
   }
-  const int multiple = grain > 1 ? grain : packs_in(starts_at_lines ? line_bytes : line_bytes / 2);
+  const int multiple = grain > 1 ? grain : packs_in(line_bytes);
   const std::int64_t across = round_up(divide_up(map.packs, tiles), multiple);
 
   // A block that can load all the rows of a narrower tile at once has no one to meet.
@@ -81,10 +82,7 @@ inline tile_shape choose_tile(const columns_mapping& map, int pack_bytes, int gr
   if (narrow < across && narrow * row_batches <= largest) return {narrow, largest, 1};
   if (min_of(across, map.packs) <= threads) return {across, threads, blocks};
 
-  // Too wide for one wave. If the last would be nearly empty, its blocks had better be short.
-  const bool fills_waves =
-      100 * round_up(map.packs, resident * largest) <= tune.waves_percent * map.packs;
-  return {fills_waves || row_batches < 16 ? usual : divide_up(usual, 4), usual, resident};
+  return {usual, usual, resident};  // too wide for one wave
 }
 
 // A thread reads `width` columns at once, and work.batch rows of them. Each `run` of columns makes
@@ -111,13 +109,14 @@ inline columns_plan plan_columns(const axes_layout& layout, const dimension& run
   const std::int64_t run_batches = divide_up(layout.reduced.loop[0].extent, work.batch);
   map.across = whole_runs(tile.across);
   map.down = static_cast<int>(clamped(run_batches, 1, tile.threads / map.across));
-  if (map.across == map.packs) {
-    // Whole rows, and so many that each round of them starts at a cache line.
-    const int rows_to_line = line_bytes / min_of(lowest_bit(map.across * pack_bytes), line_bytes);
-    if (map.down >= tune.line_rounds * rows_to_line) map.down -= map.down % rows_to_line;
-  } else if (map.across * map.down < block_threads / 2) {  // too few rows to go round
+  if (map.across < map.packs && map.across * map.down < block_threads / 2) {  // too few rows
     map.across = whole_runs(min_of(tile.threads, block_threads) / map.down);
   }
+  // If a row is in tiny pieces that lie apart, a warp had better read down one than across them.
+  const bool has_pieces =
+      inner.extent * pack_bytes <= tune.tiny_piece_bytes && map.across % inner.extent == 0;
+  const bool is_large = map.packs * map.down >= 2 * device.multiprocessors * most_threads;
+  if (has_pieces && is_large) map.piece = static_cast<int>(inner.extent);
   const int threads = round_up(map.across * map.down, warp_size);
   const int tile_columns = map.across * width;
   map.tiles = divide_up(map.packs, map.across);
@@ -135,7 +134,7 @@ inline columns_plan plan_columns(const axes_layout& layout, const dimension& run
 
   launch_plan launch{map.tiles * map.tile_blocks, threads};
   const int room = device.resident_blocks(threads);
-  launch.prefetching_blocks = work.commutative ? room : 0;
+  launch.prefetching_blocks = room;
   // Beside a grid that nearly fills the GPU, the next would crowd onto a few multiprocessors.
   launch.starts_next_early =
       room == device.multiprocessors || 2 * launch.blocks <= room || launch.blocks > 2 * room;

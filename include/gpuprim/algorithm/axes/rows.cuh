@@ -46,47 +46,36 @@ struct short_rows_task : rows_task<Input, R, Output> {
   using base = rows_task<Input, R, Output>;
   using base::in, base::reducer, base::out, base::map;
 
-  struct job_range {
-    std::int64_t first;
-    std::int64_t end;
-  };
-  GPUPRIM_DEVICE job_range jobs_of_warp() const {
-    const int count = (warp_size >> log2_of(map.job_threads)) * map.rounds;
-    const auto warp = std::int64_t{linear_grid().rank} * block_warps + warp_of(linear_block().rank);
-    return {warp * count, min_of(warp * count + count, map.jobs)};
+  // The job of one of this block's threads.
+  GPUPRIM_DEVICE std::int64_t job_of(int thread) const {
+    return (std::int64_t{linear_grid().rank} * block_threads + thread) >> log2_of(map.job_threads);
   }
 
   GPUPRIM_DEVICE void prefetch() const {
-    const job_range jobs = jobs_of_warp();
+    const int lane = lane_of(linear_block().rank);
+    const std::int64_t first = job_of(linear_block().rank - lane);
+    const std::int64_t last = min_of(job_of(linear_block().rank | (warp_size - 1)), map.jobs - 1);
     const std::int64_t pitch = map.layout.kept.loop[0].stride;
-    if (!IsMatrix || jobs.first >= jobs.end) return;
-    reader<Input>::prefetch(in, jobs.first * pitch, (jobs.end - 1) * pitch + map.length,
-                            lane_of(linear_block().rank));
+    if (IsMatrix && first <= last)
+      reader<Input>::prefetch(in, first * pitch, last * pitch + map.length, lane);
   }
 
-  GPUPRIM_DEVICE void operator()(const task_context<task_base::storage>&) const {
-    const int lane = lane_of(linear_block().rank);
-    const team lanes{lane & (map.job_threads - 1), map.job_threads};
-    const int shift = log2_of(lanes.size);
-    const job_range jobs = jobs_of_warp();
-    const auto count = static_cast<int>(jobs.end - jobs.first);
-    GPUPRIM_NO_UNROLL
-    for (int done = 0; done < count; done += warp_size >> shift) {
-      const int mine = done + (lane >> shift);
-      const bool has_job = mine < count;
-      std::int64_t position = jobs.first + (has_job ? mine : 0);
-      identity_t<R> state = reducer.identity();
-      if constexpr (IsMatrix) {
-        const int length = has_job ? static_cast<int>(map.length) : 0;
-        const Input row = slice(in, position * map.layout.kept.loop[0].stride, length);
-        state = reduce_range(row, reducer, 0, length, lanes, {});
-      } else {
-        if (has_job)
-          position = this->template absorb_piece<reuse::possible>(state, position, lanes.rank);
-        state = merge_teams(reducer, state, lanes);
-      }
-      if (has_job && lanes.rank == 0) out.put(position, reducer.finish(state));
+  GPUPRIM_DEVICE void operator()(const task_context<task_base::storage>& context) const {
+    const team lanes{linear_block().rank & (map.job_threads - 1), map.job_threads};
+    const bool has_job = job_of(linear_block().rank) < map.jobs;
+    std::int64_t position = has_job ? job_of(linear_block().rank) : 0;
+    identity_t<R> state = reducer.identity();
+    if constexpr (IsMatrix) {
+      const int length = has_job ? static_cast<int>(map.length) : 0;
+      const Input row = slice(in, position * map.layout.kept.loop[0].stride, length);
+      state = reduce_range(row, reducer, 0, length, lanes, {});
+    } else {
+      if (has_job)
+        position = this->template absorb_piece<reuse::possible>(state, position, lanes.rank);
+      state = merge_teams(reducer, state, lanes);
     }
+    if (has_job && lanes.rank == 0) out.put(position, reducer.finish(state));
+    context.input_is_read();
   }
 };
 

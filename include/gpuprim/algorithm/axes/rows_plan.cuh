@@ -7,14 +7,13 @@
 namespace gpuprim::detail {
 
 struct rows_mapping {
-  axes_layout layout;
   std::int64_t jobs;
   std::int64_t length;  // elements to a job
   int run_lanes;        // lanes that read one run together
   int job_threads;      // threads of a block on one job: up to a warp, or all of them
   int job_blocks;       // blocks on one job
   std::int64_t piece;   // elements of a job for each team of run_lanes
-  int rounds;           // groups of jobs that a warp takes one after another
+  axes_layout layout;
 };
 
 struct rows_plan {
@@ -30,21 +29,17 @@ inline std::int64_t blocks_per_job(std::int64_t jobs, std::int64_t useful, std::
   const std::int64_t one_wave = min_of(resident / jobs, useful);
   const std::int64_t many_waves =
       min_of(divide_up(tune.most_waves * resident, jobs), useful / tune.wave_batches);
-  const bool fills = 100 * jobs * one_wave >= tune.fills_percent * resident;
-  return fills && jobs * many_waves < tune.least_waves * resident ? one_wave
-                                                                  : max_of(one_wave, many_waves);
+  return one_wave > 0 && jobs * many_waves < tune.least_waves * resident ? one_wave : many_waves;
 }
 
 // A warp takes a whole job that could use up to so many threads: the more, the better the jobs'
 // warps fill the GPU. A lane waits for each of several runs in turn, so those need more threads.
-inline int most_for_a_warp(std::int64_t jobs, std::int64_t half_waves, bool has_several_runs,
-                           device_facts device, const rows_tuning& tune) {
-  if (half_waves >= 1)
-    return half_waves >= tune.full_half_waves ? tune.warp_threads_full : tune.warp_threads_half;
-  if (!has_several_runs) return tune.warp_threads_one_run;
-  if (jobs > tune.many_jobs * device.multiprocessors) return tune.warp_threads_half;
-  return jobs > tune.some_jobs * device.multiprocessors ? 2 * tune.warp_threads_runs
-                                                        : tune.warp_threads_runs;
+inline int most_for_a_warp(std::int64_t jobs, std::int64_t runs, device_facts device,
+                           const rows_tuning& tune) {
+  if (2 * jobs >= block_warps * device.resident_blocks()) return tune.busy_warp_batches;
+  if (runs == 1) return tune.warp_batches;
+  const auto jobs_each = static_cast<int>(jobs / device.multiprocessors);
+  return clamped(jobs_each * tune.batches_per_job, warp_size, tune.busy_warp_batches);
 }
 
 // About a batch for each lane; somewhat more is cheaper than twice the lanes, partly idle.
@@ -63,15 +58,15 @@ inline rows_plan plan_rows(const axes_layout& layout, work_traits work, device_f
   const std::int64_t run = layout.reduced.loop[0].extent;
   const std::int64_t runs = run == length ? 1 : length / run;
   const std::int64_t resident = device.resident_blocks();
-  const std::int64_t half_waves = 2 * jobs / (block_warps * resident);
+
   // Until the GPU is full, more lanes cost nothing, however large their states.
-  const int lanes = lanes_for_run(run, half_waves >= tune.full_half_waves ? work.state_bytes : 0,
-                                  work.batch, tune);
+  const bool is_full = jobs >= tune.full_waves * block_warps * resident;
+  const int lanes = lanes_for_run(run, is_full ? work.state_bytes : 0, work.batch, tune);
   const std::int64_t useful_threads =
       runs == 1 ? divide_up(run, work.batch) : runs * max_of(run / work.batch, lanes);
 
-  rows_mapping map{layout, jobs, length, lanes, lanes, 1, 0, 1};
-  if (useful_threads > most_for_a_warp(jobs, half_waves, runs > 1, device, tune)) {
+  rows_mapping map{jobs, length, lanes, lanes, 1, 0, layout};
+  if (useful_threads > most_for_a_warp(jobs, runs, device, tune)) {
     const std::int64_t wanted =
         blocks_per_job(jobs, divide_up(useful_threads, block_threads), resident, tune);
     const std::int64_t least =
@@ -79,12 +74,9 @@ inline rows_plan plan_rows(const axes_layout& layout, work_traits work, device_f
     map.job_threads = block_threads;
     map.job_blocks = static_cast<int>(max_of(min_of(wanted, work.most_partials() / jobs), least));
   } else if (runs > 1) {
-    // A team reads its runs one after another. They spread over more teams only if the jobs would
-    // not half fill the GPU, or there are many to a job.
-    const std::int64_t wanted =
-        max_of(resident * block_threads / 2 / jobs, runs * lanes / tune.runs_per_team);
-    const std::int64_t threads = clamped(min_of(wanted, useful_threads), lanes, warp_size);
-    map.job_threads = power_of_two_above(static_cast<int>(threads));
+    // A team reads its runs in turn. They spread over more teams until the jobs half fill the GPU.
+    const std::int64_t wanted = min_of(resident * block_threads / 2 / jobs, useful_threads);
+    map.job_threads = power_of_two_above(static_cast<int>(clamped(wanted, lanes, warp_size)));
   }
 
   map.piece = divide_up(length, std::int64_t{map.job_blocks} * map.job_threads / lanes);
@@ -93,24 +85,15 @@ inline rows_plan plan_rows(const axes_layout& layout, work_traits work, device_f
   if (runs > 1 && 2 * map.piece > run && run <= 2 * lanes * work.batch)
     map.piece = round_up(map.piece, run);
 
-  launch_plan launch{jobs * map.job_blocks};
+  launch_plan launch{divide_up(jobs, block_threads / map.job_threads) * map.job_blocks};
   launch.starts_next_early = false;
   if (map.job_threads == block_threads) {
     launch.prefetching_blocks = lanes == warp_size ? launch.blocks : 0;
     launch.scratch = {jobs, map.job_blocks > 1 ? work.scratch_bytes(jobs, launch.blocks) : 0};
-    return {map, launch};
+  } else if (is_matrix(layout) && layout.kept.loop[0].stride <= run + run / 4) {  // little padding
+    const std::int64_t warp_bytes = warp_size / lanes * length * work.element_bytes;
+    launch.prefetching_blocks = warp_bytes <= tune.prefetch_bytes ? launch.blocks : 0;
   }
-
-  // Short rows leave too few loads in flight, so a warp takes several rounds and prefetches them.
-  const int jobs_per_round = warp_size / map.job_threads;
-  const std::int64_t round_bytes =
-      max_of(jobs_per_round * length * work.element_bytes, 2 * line_bytes);
-  const std::int64_t waves = jobs / (jobs_per_round * block_warps * resident);
-  map.rounds =
-      static_cast<int>(max_of(min_of(tune.warp_bytes / round_bytes, waves / tune.rounds_waves), 1));
-  launch.blocks = divide_up(jobs, jobs_per_round * block_warps * map.rounds);
-  const bool is_dense = is_matrix(layout) && layout.kept.loop[0].stride <= run + run / 4;
-  if (is_dense && round_bytes <= tune.prefetch_bytes) launch.prefetching_blocks = launch.blocks;
   return {map, launch};
 }
 

@@ -27,9 +27,11 @@ template <class Input, class R, class Output>
 struct thin_task : task_base {
   using T = typename Input::value_type;
   static constexpr launch_bounds bounds = bounds_for(block_threads, registers_for<R>);
-  static constexpr int at_once = 4;  // elements of each job, and the most jobs to a thread
-  static constexpr int jobs_each = power_of_two_below(min_of(
-      min_of(batch_bytes / at_once / size_of<T>, batch_bytes / size_of<identity_t<R>>), at_once));
+
+  static constexpr bool defers_wait = true;
+  static constexpr int jobs_each = power_of_two_below(
+      min_of(min_of(batch_bytes / thin_batch / size_of<T>, batch_bytes / size_of<identity_t<R>>),
+             thin_batch));
 
   const T* data;
   R reducer;
@@ -37,7 +39,7 @@ struct thin_task : task_base {
   loop_pair jobs;
   loop_pair elements;
 
-  GPUPRIM_DEVICE void operator()(const task_context<storage>&) const {
+  GPUPRIM_DEVICE void operator()(const task_context<storage>& context) const {
     const std::int64_t first =
         std::int64_t{linear_grid().rank} * (jobs_each * block_threads) + linear_block().rank;
     if (first >= jobs.count) return;
@@ -50,19 +52,25 @@ struct thin_task : task_base {
       return jobs.skip == 0 ? source : source + jobs.inner.rounds_in(job) * jobs.skip;
     });
 
+    context.wait();
+    const auto length = static_cast<int>(elements.count);
     const auto run_length = static_cast<int>(elements.inner.extent);
     int left_in_run = run_length;
     auto states = batch_of<identity_t<R>, jobs_each>([&](int) { return reducer.identity(); });
-    absorb_rows<at_once>(reducer, states, mine, {elements.count, 1, 0, 1}, [&] {
-      const bool ends_run = --left_in_run == 0;
-      if (ends_run) left_in_run = run_length;
-      const std::int64_t step = elements.inner.stride + (ends_run ? elements.skip : 0);
-      return batch_of<T, jobs_each>([&](int j) {
-        const T x = load_element(sources[j]);
-        sources[j] += step;
-        return x;
-      });
-    });
+    GPUPRIM_NO_UNROLL
+    for (int done = 0; done < length; done += thin_batch) {
+      batch<batch<T, jobs_each>, thin_batch> rows;
+      GPUPRIM_UNROLL
+      for (int k = 0; k < thin_batch; ++k) {
+        if (k > 0 && done + k >= length) break;
+        const bool ends_run = --left_in_run == 0;
+        if (ends_run) left_in_run = run_length;
+        const std::int64_t step = elements.inner.stride + (ends_run ? elements.skip : 0);
+        rows[k] = batch_of<T, jobs_each>([&](int j) { return load_element(sources[j]); });
+        sources = batch_of<const T*, jobs_each>([&](int j) { return sources[j] + step; });
+      }
+      absorb_some_rows<thin_batch>(reducer, states, mine, &rows[0], {length - done, 1, done, 1});
+    }
 
     GPUPRIM_UNROLL
     for (int j = 0; j < jobs_each; ++j) {

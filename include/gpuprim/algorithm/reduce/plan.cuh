@@ -10,7 +10,8 @@ inline launch_plan plan_flat(std::int64_t size, work_traits work, device_facts d
   const std::int64_t batches = divide_up(size, work.batch);
   const int largest = device.largest_block;
   // Each block clears and sums its whole block state, so a large one is worth more threads.
-  const int least = work.tally_size > warp_size ? tune.large_tally_threads : block_threads / 2;
+  int least = batches <= tune.small_block_batches ? block_threads / 2 : block_threads;
+  if (work.tally_size > warp_size) least = tune.large_tally_threads;
   launch_plan plan{1};
   plan.prefetching_blocks = work.commutative ? device.multiprocessors : 0;
   plan.scratch.meetings = 1;
@@ -22,8 +23,8 @@ inline launch_plan plan_flat(std::int64_t size, work_traits work, device_facts d
   }
 
   // Small blocks until every multiprocessor has one, then larger ones that fill the GPU.
-  const int smallest = batches <= tune.small_block_batches ? least : max_of(least, block_threads);
-  const auto spread = clamped(divide_up(batches, device.multiprocessors), smallest, largest);
+
+  const auto spread = clamped(divide_up(batches, device.multiprocessors), least, largest);
   plan.threads = min_of(power_of_two_above(static_cast<int>(spread)), largest);
   const std::int64_t resident = min_of(work.most_partials(), device.resident_blocks(largest));
   const std::int64_t in_waves =
@@ -35,7 +36,7 @@ inline launch_plan plan_flat(std::int64_t size, work_traits work, device_facts d
     // out the multiprocessors' speeds. Beside them, the next kernel's prefetches would compete.
     most_blocks = in_waves;
     plan.starts_next_early = false;
-  } else if (batches <= largest * device.multiprocessors * tune.one_block_each_percent / 100) {
+  } else if (100 * batches <= tune.one_block_each_percent * largest * device.multiprocessors) {
     most_blocks = min_of(resident, device.multiprocessors);
   }
   plan.blocks = min_of(divide_up(batches, plan.threads), most_blocks);

@@ -73,13 +73,8 @@ inline segment_method choose_method(segments_shape shape, work_traits work, int 
     return segment_method::blocks;
 
   // Tiles absorb one element at a time, which costs more the narrower the elements and the larger
-  // the state. In a middling input, a warp has too few tiles to gain from loading ahead.
-  const bool is_middling =
-      !is_small(shape.elements, work, tune) && shape.elements <= tune.middling_elements;
-  int longest =
-      work.element_bytes == 4 && is_middling ? tune.middling_tiles_length : tune.tiles_length;
-  if (work.element_bytes < 4)
-    longest = work.element_bytes == 1 ? tune.byte_tiles_length : tune.narrow_tiles_length;
+  // the state.
+  int longest = work.element_bytes < 4 ? tune.narrow_tiles_length : tune.tiles_length;
   if (is_costly)
     longest = work.element_bytes < 8 ? tune.costly_tiles_length : tune.costly_wide_tiles_length;
   return fits_tiles(work) && shape.average() < longest ? segment_method::tiles
@@ -129,9 +124,8 @@ inline segments_plan plan_by_warps(segments_shape shape, work_traits work, devic
   const std::int64_t load = shape.elements + shape.segments * weight;
   const std::int64_t tile = block_threads * work.batch;
   const std::int64_t resident = device.resident_blocks();
-  const bool are_long = shape.average() > tune.giant_tiles * tile;
-  const bool balances = are_long || !is_small(load, work, tune);
-  const bool are_giants = are_long && shape.segments < 2 * resident;
+  const bool are_giants = shape.average() > tune.wave_tiles * tile && shape.segments < 2 * resident;
+  const bool balances = are_giants || !is_small(load, work, tune);
   // Waves even out the multiprocessors' speeds. They do not pay if each block must search many
   // offsets, or leave a state to merge.
   std::int64_t waves =
@@ -140,17 +134,14 @@ inline segments_plan plan_by_warps(segments_shape shape, work_traits work, devic
 
   const std::int64_t most_blocks = min_of(waves * resident, work.most_partials());
   std::int64_t blocks = clamped(divide_up(load, balances ? tile : tile / 2), 1, most_blocks);
-  if (!balances || (waves > 1 && shape.segments <= tune.even_segments * blocks))
-    blocks = shape.even_blocks(blocks);
+  if (!balances) blocks = shape.even_blocks(blocks);
 
   const std::int64_t part = shape.elements / blocks;
   const std::int64_t snap = clamped(waves > 1 ? part * tune.snap_percent / 100 : 0,
                                     tune.least_snap_tiles * tile, tune.most_snap_tiles * tile);
   segments_plan plan = cut_path(shape, work, {blocks, weight, balances, snap});
   plan.map.warp_prefetch = static_cast<int>(min_of(part, tile) / block_warps);
-  // A wrong guess is wasted unless a neighbour soon wants it, so later waves guess only if short.
-  if (!are_giants)
-    plan.launch.prefetching_blocks = part <= tune.prefetch_tiles * tile ? blocks : resident;
+  plan.launch.prefetching_blocks = resident;
   plan.launch.starts_next_early = waves == 1 && balances;
   return plan;
 }
@@ -180,29 +171,22 @@ inline segments_plan plan_by_blocks(segments_shape shape, work_traits work, devi
   const std::int64_t multiprocessors = device.multiprocessors;
 
   // To split segments costs as much as a few tiles read in turn. It pays if whole ones would leave
-  // multiprocessors idle, or a second wave nearly empty.
-  const bool overflows_a_wave =
-      shape.segments > resident && shape.segments < resident * tune.overflow_percent / 100;
+  // multiprocessors idle.
   const std::int64_t longest_whole =
-      overflows_a_wave
-          ? tune.overflow_whole_tiles
-          : min_of(tiles / multiprocessors + tune.least_whole_tiles, tune.most_whole_tiles);
+      min_of(tiles / multiprocessors + tune.least_whole_tiles, tune.most_whole_tiles);
   const bool splits = shape.average() / tile > longest_whole;
   // With more blocks, uneven segments would leave the last one too many states to merge.
   const std::int64_t waves =
       max_of(min_of(tiles / tune.wave_tiles, tune.most_blocks * multiprocessors) / resident, 1);
   const std::int64_t most_blocks = min_of(waves * resident, work.most_partials());
   std::int64_t blocks = shape.even_blocks(most_blocks);
-  if (splits && shape.segments < 2 * resident) {
-    std::int64_t wanted =
-        tiles < tune.short_tiles * multiprocessors ? 2 * multiprocessors : resident;
-    if (2 * shape.segments > resident) wanted = 2 * resident;
-    blocks = min_of(min_of(wanted, tiles), most_blocks);
-  }
+  const std::int64_t if_split =
+      min_of(2 * shape.segments > resident ? 2 * resident : resident, tiles);
+  if (splits && shape.segments < 2 * resident) blocks = min_of(if_split, most_blocks);
 
   const std::int64_t part = shape.elements / blocks;
-  std::int64_t snap = clamped(part * tune.snap_percent / 100, tune.least_block_snap_tiles * tile,
-                              tune.most_block_snap_tiles * tile);
+  std::int64_t snap = clamped(part * tune.snap_percent / 100, tune.least_snap_tiles * tile,
+                              tune.most_snap_tiles * tile);
   if (2 * part < shape.average()) snap = tile;
   const bool balances = splits || !is_small(shape.elements, work, tune);
   segments_plan plan =

@@ -43,8 +43,8 @@ struct segments_task : task_base {
 
   Input in;
   merge_path<Offset> path;
-  carry_fixup<R, Output> fixup;
   segments_mapping map;
+  carry_fixup<R, Output> fixup;
 
   // What this warp will read first if the segments are even.
   GPUPRIM_DEVICE void prefetch() const {
@@ -70,7 +70,7 @@ struct segments_task : task_base {
     const path_part<Offset> ours =
         alone ? path.segments_from(linear_grid().rank * map.block_segments, map.block_segments)
               : find_block_part(memory.of_block);
-    sparse_meeting<carry_type> blocks(context.scratch, alone ? team{0, 1} : linear_grid());
+    sparse_meeting<carry_type> blocks(context.scratch, linear_grid());
     if (!alone && !ours.shares_segment && block.rank == block.size - 1) blocks.pass();
 
     reduce_partition(path.partition_of(partitions == 1 ? ours : find_warp_part(ours)), memory);
@@ -148,7 +148,7 @@ void run_segments(const runtime::call& call, const Input& in, const Offsets& off
     const merge_path<typename task::Offset> path{
         offsets.data + first, static_cast<typename task::Offset>(in.size),
         static_cast<int>(segments), plan.map.step_bits, line_of(work)};
-    run(call, task{{}, in, path, {reducer, out, first}, plan.map}, plan.launch);
+    run(call, task{{}, in, path, plan.map, {reducer, out, first}}, plan.launch);
   }
 }
 
