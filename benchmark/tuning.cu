@@ -33,8 +33,8 @@ void apply(const table& values) {
 
 // The table holds only ints, in the order in which its header declares them.
 std::vector<std::string> names_in(const char* header) {
-  const std::regex group_line(R"(^struct (\w+)_tuning)");
-  const std::regex value_line(R"(^  int (\w+) =)");
+  const std::regex group_line(R"(^  struct for_(\w+))");
+  const std::regex value_line(R"(^    int (\w+) =)");
   std::vector<std::string> names;
   std::ifstream file(header);
   std::string group;

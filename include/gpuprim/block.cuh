@@ -26,7 +26,7 @@ GPUPRIM_DEVICE result_t<T, Op> block_reduce(const accumulator<T, Op>& mine) {
   const auto& reducer = mine.reducer();
   state_t<T, Op> state = mine.state();
   if constexpr (Algorithm == block_algorithm::shuffle && can_rake<bound_t<T, Op>>) {
-    return reducer.finish(block_rake(reducer, state, block));
+    return reducer.finish(block_all_merge(reducer, state, block));
   } else {
     if constexpr (Algorithm == block_algorithm::shared_memory) {
       merge_levels(reducer, state, block, static_shared_memory<tree_storage>(), 1);

@@ -89,7 +89,9 @@ void reduce_into(Element* const& first, End&&, const Next&, const Rest&...) {
 // The size of a workspace for reduce and reduce_into on the current device, whatever the input.
 template <class T, class Op = op::sum>
 std::size_t workspace_bytes() {
-  constexpr auto work = algorithm::traits_of<detail::span_input<T>, detail::bound_t<T, Op>>();
+  using R = detail::bound_t<T, Op>;
+  constexpr auto work =
+      algorithm::traits_of<detail::span_input<T>, R>(algorithm::whole_input_task<R>::tally_size);
   const int multiprocessors = runtime::context::current("gpu::workspace_bytes").multiprocessors;
   return detail::max_of(detail::most_flat_scratch_bytes(work, multiprocessors),
                         workspace_ref::bytes_for(0, sizeof(result_t<T, Op>)));

@@ -59,16 +59,13 @@ using one_each_t =
 template <class T, class Op>
 GPUPRIM_DEVICE accumulator<T, one_each_t<T, Op>> one_per_thread(T value,
                                                                 [[maybe_unused]] const Op& op) {
-  const auto chosen = [&] {
-    if constexpr (std::is_same_v<one_each_t<T, Op>, Op>) {
-      return op;
-    } else {
-      return one_each_t<T, Op>{};
-    }
-  };
-  accumulator<T, one_each_t<T, Op>> mine(chosen());
-  mine.add(value, this_block().rank);
-  return mine;
+  if constexpr (std::is_same_v<one_each_t<T, Op>, Op>) {
+    accumulator<T, Op> mine(op);
+    mine.add(value, this_block().rank);
+    return mine;
+  } else {
+    return one_per_thread(value, one_each_t<T, Op>{});
+  }
 }
 
 template <class T>

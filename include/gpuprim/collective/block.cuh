@@ -11,6 +11,14 @@ namespace gpuprim::detail {
 template <class State, int MostBytes = 128>
 using block_storage = exchange_slots<State, most_warps - 1, MostBytes>;
 
+// Thread k gets the state of warp k's first lane, if there is such a warp.
+template <class State, class Storage>
+GPUPRIM_DEVICE State gather_warps(const State& state, team block, Storage& storage) {
+  const slot_use write{block.rank > 0 && lane_of(block.rank) == 0, warp_of(block.rank) - 1};
+  const slot_use read{block.rank > 0 && block.rank < warps_in(block), block.rank - 1};
+  return exchange(state, storage, write, read, block_barrier{});
+}
+
 // The library's own blocks are whole warps, which spares their kernels the other case.
 enum class warps { whole, any };
 
@@ -26,10 +34,8 @@ GPUPRIM_DEVICE State block_merge(const R& reducer, State state, team block, Stor
   }
   if (block.size <= warp_size) return state;
 
-  const int count = warp_of(block.size + warp_size - 1);
-  const slot_use write{lane == 0 && block.rank > 0, warp_of(block.rank) - 1};
-  state = exchange(state, storage, write, {block.rank > 0 && block.rank < count, lane - 1},
-                   block_barrier{});
+  const int count = warps_in(block);
+  state = gather_warps(state, block, storage);
   if (block.rank >= warp_size) return state;
   if (lane >= count) state = reducer.identity();
   // A few levels of plain arithmetic are quicker than a whole warp's merge.

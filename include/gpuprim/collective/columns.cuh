@@ -6,8 +6,6 @@
 
 namespace gpuprim::detail {
 
-inline constexpr int column_storage_bytes = 32768;
-
 // The most threads whose states fit.
 template <class State>
 inline constexpr int column_threads =

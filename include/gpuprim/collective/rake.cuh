@@ -33,60 +33,61 @@ template <class R, class State = identity_t<R>>
 inline constexpr bool can_rake = is_commutative<R> && (sizeof(State) == 4 || sizeof(State) == 8);
 
 // Shuffles in every warp are what limits a kernel full of reductions. So threads merge only until
-// their states fit in the storage, and the first warp rakes those in. A branch that all warps pass
-// would cost a tenth of the time, so only that warp tells sizes of block apart.
+// their states fit in the storage, and the first warp rakes those in. For two or more whole warps.
 template <class R, class State>
 GPUPRIM_DEVICE State block_rake(const R& reducer, State state, team block) {
   constexpr int per_lane = size_of<uint4> / size_of<State>;
   constexpr int half = warp_size / 2;
   auto& states = user_storage<user_states, batch<State, (most_warps - 1) * per_lane>>();
   auto& halves = user_storage<user_result, batch<State, 2>>();
-  const int levels =
-      32 - leading_zeros(static_cast<unsigned>(block.size - 1) / (warp_size * per_lane));
+  const int levels = bit_width((block.size - 1) / (warp_size * per_lane));
   State folded = state;
   GPUPRIM_UNROLL
   for (int level = 0; per_lane << level < warp_size; ++level) {
     if (level >= levels) break;
-    const State right = shuffle_down(all_lanes, folded, 1 << level);
-    if (block.rank + (1 << level) < block.size) folded = reducer.merge(folded, right);
+    folded = reducer.merge(folded, shuffle_xor(folded, 1 << level));
   }
   const bool leads = (block.rank & ((1 << levels) - 1)) == 0;
   if (leads && block.rank >= warp_size) states[(block.rank - warp_size) >> levels] = folded;
-  const bool is_one_warp = block.size == warp_size;
-  if (!is_one_warp) sync_block();
+  sync_block();
 
   if (block.rank < warp_size) {
-    const int count = (block.size - warp_size + (1 << levels) - 1) >> levels;
-    if (block.size % warp_size == 0 && !is_one_warp) {
-      auto loaded = batch_of<State, per_lane>([&](int) { return reducer.identity(); });
-      if (block.rank * per_lane < count) {
-        loaded = from_bytes_of<decltype(loaded)>(static_shared_memory<user_states>()[block.rank]);
-      }
-      state = reducer.merge(state, merge_all<per_lane>(reducer, [&](int k) { return loaded[k]; }));
-      // Three shuffles at a time take little longer than one.
-      GPUPRIM_UNROLL
-      for (int bits = 1; bits < half; bits *= 4) {
-        state = merge_all<4>(reducer,
-                             [&](int k) { return k == 0 ? state : shuffle_xor(state, k * bits); });
-      }
-      if (block.rank % half == 0) halves[block.rank == 0 ? 0 : 1] = state;
-    } else if (is_one_warp) {
-      state = warp_merge<warp_size>(reducer, state, {0, warp_size});
-    } else {
-      GPUPRIM_NO_UNROLL
-      for (int k = block.rank; k < count; k += warp_size) state = reducer.merge(state, states[k]);
-      GPUPRIM_NO_UNROLL
-      for (int distance = half; distance > 0; distance /= 2) {
-        const State right = shuffle_down(all_lanes, state, distance);
-        if (block.rank + distance < block.size) state = reducer.merge(state, right);
-      }
-      if (block.rank == 0)
-        halves = batch_of<State, 2>([&](int k) { return k == 0 ? state : reducer.identity(); });
+    auto loaded = batch_of<State, per_lane>([&](int) { return reducer.identity(); });
+    if ((block.rank * per_lane) << levels < block.size - warp_size) {
+      loaded = from_bytes_of<decltype(loaded)>(static_shared_memory<user_states>()[block.rank]);
     }
+    state = reducer.merge(state, merge_all<per_lane>(reducer, [&](int k) { return loaded[k]; }));
+    // Three shuffles at a time take little longer than one.
+    GPUPRIM_UNROLL
+    for (int bits = 1; bits < half; bits *= 4) {
+      state = merge_all<4>(reducer,
+                           [&](int k) { return k == 0 ? state : shuffle_xor(state, k * bits); });
+    }
+    if (block.rank % half == 0) halves[block.rank == 0 ? 0 : 1] = state;
   }
-  if (is_one_warp) return state;
   sync_block();
   return reducer.merge(halves[0], halves[1]);
+}
+
+// Any branch that all warps pass costs the rake a tenth of its time, and so does code that takes
+// its registers. Other blocks therefore share one branch, and small loops.
+template <class R, class State>
+GPUPRIM_DEVICE State block_all_merge(const R& reducer, State state, team block) {
+  const bool has_whole_warps = block.size % warp_size == 0 && block.size != warp_size;
+  if (__builtin_expect(has_whole_warps, true)) return block_rake(reducer, state, block);
+  if (block.size == warp_size) return warp_merge<warp_size>(reducer, state, {0, warp_size});
+
+  const auto fold = [&](int count) {
+    GPUPRIM_NO_UNROLL
+    for (int distance = 1; distance < min_of(count, warp_size); distance *= 2) {
+      const State right = shuffle_down(all_lanes, state, distance);
+      if (block.rank + distance < count) state = reducer.merge(state, right);
+    }
+  };
+  fold(block.size);
+  state = gather_warps(state, block, user_storage<user_states, user_block_storage<State>>());
+  fold(warps_in(block));
+  return broadcast<State>(block, [&] { return state; });
 }
 
 }  // namespace gpuprim::detail

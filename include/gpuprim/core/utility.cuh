@@ -47,6 +47,11 @@ GPUPRIM_HOST_DEVICE constexpr T min_of(T a, typename type_is<T>::type b) {
   return b < a ? b : a;
 }
 template <class T>
+GPUPRIM_HOST_DEVICE constexpr T min_of(T a, typename type_is<T>::type b,
+                                       typename type_is<T>::type c) {
+  return min_of(min_of(a, b), c);
+}
+template <class T>
 GPUPRIM_HOST_DEVICE constexpr T max_of(T a, typename type_is<T>::type b) {
   return a < b ? b : a;
 }

@@ -89,6 +89,15 @@
 // or remembers a fact about one lives in this hidden namespace, named for how it was built.
 // Types that users hold stay outside it.
 #define GPUPRIM_PER_BUILD GPUPRIM_HIDDEN GPUPRIM_BUILD_NAME
+// Opens and closes gpuprim::name within it.
+#define GPUPRIM_BEGIN_PER_BUILD(name)  \
+  namespace gpuprim {                  \
+  inline namespace GPUPRIM_PER_BUILD { \
+  namespace name {
+#define GPUPRIM_END_PER_BUILD \
+  }                           \
+  }                           \
+  }
 
 // gpu:: names the library too. It is no alias, so a program may have a namespace gpu of its own.
 namespace gpuprim {}

@@ -8,25 +8,32 @@
 namespace gpuprim::detail {
 
 struct launch_request {
-  decltype(&cuLaunchKernelEx) driver_launch;
   cudaFunction_t kernel;
-  unsigned blocks;
-  unsigned threads;
+  std::int64_t blocks;
+  int threads;
   unsigned shared_bytes;
-  cudaStream_t stream;
   bool overlap;  // a programmatic dependent launch; the kernel must wait for the previous one
 };
 
 // For a kernel with one parameter, which launches quicker than one with several.
-inline CUresult launch_kernel(const launch_request& request, void* argument) {
+inline CUresult launch_kernel(decltype(&cuLaunchKernelEx) driver_launch,
+                              const launch_request& request, cudaStream_t stream, void* argument) {
   CUlaunchAttribute attribute{};
   attribute.id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION;
   attribute.value.programmaticStreamSerializationAllowed = 1;
-  CUlaunchConfig config{request.blocks, 1, 1, request.threads, 1, 1, 0, nullptr, &attribute, 0};
-  config.sharedMemBytes = request.shared_bytes;
-  config.hStream = request.stream;
-  config.numAttrs = request.overlap ? 1 : 0;
-  return request.driver_launch(&config, request.kernel, &argument, nullptr);
+  const auto blocks = static_cast<unsigned>(request.blocks);
+  const auto threads = static_cast<unsigned>(request.threads);
+  const CUlaunchConfig config{blocks,
+                              1,
+                              1,
+                              threads,
+                              1,
+                              1,
+                              request.shared_bytes,
+                              stream,
+                              &attribute,
+                              request.overlap ? 1U : 0U};
+  return driver_launch(&config, request.kernel, &argument, nullptr);
 }
 
 }  // namespace gpuprim::detail

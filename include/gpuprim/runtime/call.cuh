@@ -2,6 +2,7 @@
 #pragma once
 
 #include <gpuprim/core/operator.cuh>
+#include <gpuprim/platform/launch.cuh>
 #include <gpuprim/platform/nvtx.cuh>
 #include <gpuprim/runtime/context.cuh>
 #include <gpuprim/runtime/workspace.cuh>
@@ -192,6 +193,14 @@ class call {
   }
 
   pinned_lease pinned(std::size_t bytes) const { return context_.pinned.lease(bytes, name_); }
+
+  // ---- Running
+
+  void launch(const detail::launch_request& request, void* argument) const {
+    if (request.blocks > INT32_MAX) throw_on_error(cudaErrorInvalidConfiguration, name_);
+    throw_on_driver_error(
+        detail::launch_kernel(driver::get(name_).launch, request, stream_, argument), name_);
+  }
 
   // Calls enqueue(out), and returns the one result that the enqueued work puts there.
   template <class Result, class Enqueue>

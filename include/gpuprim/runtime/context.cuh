@@ -6,9 +6,7 @@
 #include <gpuprim/runtime/mailbox.cuh>
 #include <gpuprim/tuning/sm90.cuh>
 
-namespace gpuprim {
-inline namespace GPUPRIM_PER_BUILD {
-namespace runtime {
+GPUPRIM_BEGIN_PER_BUILD(runtime)
 
 // Nothing announces a context's end, which frees all its memory and streams. So a record calls no
 // CUDA function when it is deleted, and that happens when a later one is made.
@@ -116,6 +114,4 @@ class context {
   context* next_;
 };
 
-}  // namespace runtime
-}  // namespace GPUPRIM_PER_BUILD
-}  // namespace gpuprim
+GPUPRIM_END_PER_BUILD

@@ -6,9 +6,7 @@
 
 #include <cuda.h>
 
-namespace gpuprim {
-inline namespace GPUPRIM_PER_BUILD {
-namespace runtime {
+GPUPRIM_BEGIN_PER_BUILD(runtime)
 
 // The driver and the runtime number their errors alike.
 inline void throw_on_driver_error(CUresult status, const char* call) {
@@ -210,6 +208,4 @@ struct memory_facts {
   }
 };
 
-}  // namespace runtime
-}  // namespace GPUPRIM_PER_BUILD
-}  // namespace gpuprim
+GPUPRIM_END_PER_BUILD

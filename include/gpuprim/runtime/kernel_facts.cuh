@@ -6,9 +6,7 @@
 
 #include <mutex>
 
-namespace gpuprim {
-inline namespace GPUPRIM_PER_BUILD {
-namespace runtime {
+GPUPRIM_BEGIN_PER_BUILD(runtime)
 
 struct kernel_facts {
   cudaFunction_t handle;
@@ -78,6 +76,4 @@ class kernel_table {
   const entry* newest_ = nullptr;
 };
 
-}  // namespace runtime
-}  // namespace GPUPRIM_PER_BUILD
-}  // namespace gpuprim
+GPUPRIM_END_PER_BUILD

@@ -13,9 +13,7 @@
 #include <atomic>
 #include <mutex>
 
-namespace gpuprim {
-inline namespace GPUPRIM_PER_BUILD {
-namespace runtime {
+GPUPRIM_BEGIN_PER_BUILD(runtime)
 
 // Holds a slot or a mailbox until the end of a call.
 class claim {
@@ -233,6 +231,4 @@ class scratch_pool {
   slot* recent_[recent_streams] = {};
 };
 
-}  // namespace runtime
-}  // namespace GPUPRIM_PER_BUILD
-}  // namespace gpuprim
+GPUPRIM_END_PER_BUILD

@@ -7,8 +7,6 @@
 //   operator()(context)   the work of one thread
 #pragma once
 
-#include <gpuprim/collective/meeting.cuh>
-#include <gpuprim/platform/launch.cuh>
 #include <gpuprim/runtime/call.cuh>
 #include <gpuprim/tuning/plan.cuh>
 
@@ -45,14 +43,22 @@ struct task_context {
   GPUPRIM_DEVICE void input_is_read() const { let_next_kernel_start(); }
 };
 
-// Each 64 bytes of parameters cost a cache miss, so here and in tasks what is read first comes
-// first.
+// Each 64 bytes of parameters cost a cache miss, so what is read first comes first, in tasks too.
 template <class Task>
 struct launched_task {
   int prefetching_blocks;
   bool starts_next_early;
   Task task;
   workspace_ref scratch;
+
+  GPUPRIM_DEVICE void run() const {
+    auto& storage = *static_cast<typename Task::storage*>(dynamic_shared_memory());
+    const task_context<typename Task::storage> context{
+        storage, scratch, linear_grid().rank < prefetching_blocks, {starts_next_early}};
+    if (context.prefetches) task.prefetch();
+    if (!Task::defers_wait) context.wait();
+    task(context);
+  }
 };
 
 // A programmatic dependent launch is safe only if all of a task's code allows it.
@@ -73,24 +79,27 @@ inline constexpr unsigned shared_bytes_of = std::is_empty_v<Storage> ? 0 : sizeo
 inline namespace GPUPRIM_PER_BUILD {
 namespace runtime {
 
+// Naming a parameter __grid_constant__ keeps a task's tables from being copied to each thread. But
+// it costs a small sum 0.25 us, so small tasks enter without.
 template <class Task>
 __global__ void GPUPRIM_LAUNCH_BOUNDS(Task::bounds.threads, Task::bounds.blocks)
-    task_kernel(const GPUPRIM_GRID_CONSTANT detail::launched_task<Task> launched) {
-  using storage = typename Task::storage;
-  const detail::task_context<storage> context{
-      *static_cast<storage*>(detail::dynamic_shared_memory()),
-      launched.scratch,
-      detail::linear_grid().rank < launched.prefetching_blocks,
-      {launched.starts_next_early}};
-  if (context.prefetches) launched.task.prefetch();
-  if (!Task::defers_wait) context.wait();
-  launched.task(context);
+    task_kernel(const detail::launched_task<Task> launched) {
+  launched.run();
+}
+template <class Task>
+__global__ void GPUPRIM_LAUNCH_BOUNDS(Task::bounds.threads, Task::bounds.blocks)
+    large_task_kernel(const GPUPRIM_GRID_CONSTANT detail::launched_task<Task> launched) {
+  launched.run();
 }
 
 // The first use loads the kernel, for which CUDA may wait for the whole device.
 template <class Task>
 GPUPRIM_ONE_COPY kernel_facts kernel_of(const call& caller) {
-  return caller.facts_of<task_kernel<Task>>(detail::shared_bytes_of<Task>);
+  if constexpr (sizeof(Task) <= detail::small_task_bytes) {
+    return caller.facts_of<task_kernel<Task>>(detail::shared_bytes_of<Task>);
+  } else {
+    return caller.facts_of<large_task_kernel<Task>>(detail::shared_bytes_of<Task>);
+  }
 }
 
 template <class Task>
@@ -102,22 +111,14 @@ detail::device_facts device_for(const call& caller) {
 // Enqueues the task, with scratch that returns to the pool when its meetings have closed.
 template <class Task>
 void run(const call& caller, const Task& task, const detail::launch_plan& plan) {
-  if (plan.blocks > INT32_MAX) throw_on_error(cudaErrorInvalidConfiguration, caller.name());
   const kernel_facts kernel = kernel_of<Task>(caller);
   const auto [meetings, bytes] = plan.scratch;
   const scratch_lease lease = meetings > 0 ? caller.scratch(bytes, meetings) : scratch_lease{};
-  const auto prefetching_blocks =
-      static_cast<int>(caller.may_prefetch() ? plan.prefetching_blocks : 0);
-  detail::launched_task<Task> launched{prefetching_blocks, plan.starts_next_early, task,
-                                       lease.scratch};
-  const detail::launch_request request{driver::get(caller.name()).launch,
-                                       kernel.handle,
-                                       static_cast<unsigned>(plan.blocks),
-                                       static_cast<unsigned>(plan.threads),
-                                       detail::shared_bytes_of<Task>,
-                                       caller.stream(),
-                                       detail::may_overlap(&task) && kernel.can_overlap};
-  throw_on_driver_error(detail::launch_kernel(request, &launched), caller.name());
+  const auto prefetching = static_cast<int>(caller.may_prefetch() ? plan.prefetching_blocks : 0);
+  detail::launched_task<Task> launched{prefetching, plan.starts_next_early, task, lease.scratch};
+  const bool overlap = detail::may_overlap(&task) && kernel.can_overlap;
+  caller.launch({kernel.handle, plan.blocks, plan.threads, detail::shared_bytes_of<Task>, overlap},
+                &launched);
 }
 
 }  // namespace runtime

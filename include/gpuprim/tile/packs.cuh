@@ -64,10 +64,12 @@ struct pack {
     return (gap / grain * (odd * odd * odd)) & (boundary / grain - 1);
   }
 
-  template <reuse Reuse = reuse::possible>
+  template <reuse Reuse, bool IsAligned = true>
   GPUPRIM_DEVICE static batch<T, Width> load(const T* first) {
-    const auto* from = reinterpret_cast<const word*>(first);
-    if constexpr (Reuse == reuse::none && bytes == 16) {
+    [[maybe_unused]] const auto* from = reinterpret_cast<const word*>(first);
+    if constexpr (!IsAligned) {
+      return load_shifted(first);
+    } else if constexpr (Reuse == reuse::none && bytes == 16) {
       return elements_in<T, Width>(load_once(from));
     } else {
       const auto loaded = batch_of<word, words>([&](int k) { return from[k]; });

@@ -23,31 +23,22 @@ GPUPRIM_DEVICE int margin_at(const T* first) {
   return pack<T, Width>::offset(first) == 0 ? 0 : divide_up(15, size_of<T>);
 }
 
-template <class T, int Width, bool Leads, reuse Reuse>
-GPUPRIM_DEVICE batch<T, Width> load_pack(const T* first) {
-  if constexpr (Leads && pack<T, Width>::always_aligns) {
-    return pack<T, Width>::template load<Reuse>(first);
-  } else {
-    return pack<T, Width>::load_shifted(first);
-  }
-}
-
 template <class T, class... Written>
 struct reader<span_input<T>, Written...> {
   using input = span_input<T>;
   static constexpr int width = choose_pack_width<T, Written...>();
   static constexpr int element_bytes = size_of<T>;
-  static constexpr bool leads = sizeof...(Written) == 0;
+  static constexpr bool is_aligned = sizeof...(Written) == 0 && pack<T, width>::always_aligns;
 
   GPUPRIM_DEVICE static int lead(const input& in, std::int64_t i, int alignment = 0) {
     return pack<T, width>::lead(in.data + i, alignment);
   }
   GPUPRIM_DEVICE static int margin(const input& in, std::int64_t i) {
-    return leads && pack<T, width>::always_aligns ? 0 : margin_at<T, width>(in.data + i);
+    return is_aligned ? 0 : margin_at<T, width>(in.data + i);
   }
   template <reuse Reuse = reuse::possible>
   GPUPRIM_DEVICE static batch<T, width> load(const input& in, std::int64_t i) {
-    return load_pack<T, width, leads, Reuse>(in.data + i);
+    return pack<T, width>::template load<Reuse, is_aligned>(in.data + i);
   }
   GPUPRIM_DEVICE static void prefetch(const input& in, std::int64_t begin, std::int64_t end,
                                       int lane) {
@@ -60,12 +51,12 @@ template <std::size_t... Index, class... Ts, class... Written>
 struct reader<zip_input<std::index_sequence<Index...>, Ts...>, Written...> {
   using input = zip_input<std::index_sequence<Index...>, Ts...>;
   static constexpr int width = choose_pack_width<Ts..., Written...>();
+  using first_pack = pack<tuple_element_t<0, tuple<Ts...>>, width>;
   static constexpr int element_bytes = (size_of<Ts> + ...);
-  static constexpr bool leads = sizeof...(Written) == 0;
+  static constexpr bool is_aligned = sizeof...(Written) == 0 && first_pack::always_aligns;
 
   GPUPRIM_DEVICE static int lead(const input& in, std::int64_t i, int alignment = 0) {
-    return pack<tuple_element_t<0, tuple<Ts...>>, width>::lead(gpuprim::get<0>(in.data) + i,
-                                                               alignment);
+    return first_pack::lead(gpuprim::get<0>(in.data) + i, alignment);
   }
   GPUPRIM_DEVICE static int margin(const input& in, std::int64_t i) {
     int most = 0;
@@ -75,7 +66,8 @@ struct reader<zip_input<std::index_sequence<Index...>, Ts...>, Written...> {
   template <reuse Reuse = reuse::possible>
   GPUPRIM_DEVICE static batch<zipped<Ts...>, width> load(const input& in, std::int64_t i) {
     const tuple<batch<Ts, width>...> packs(
-        load_pack<Ts, width, (leads && Index == 0), Reuse>(gpuprim::get<Index>(in.data) + i)...);
+        pack<Ts, width>::template load<Reuse, (is_aligned && Index == 0)>(
+            gpuprim::get<Index>(in.data) + i)...);
     return batch_of<zipped<Ts...>, width>(
         [&](int k) { return zipped<Ts...>(gpuprim::get<Index>(packs)[k]...); });
   }

@@ -18,6 +18,7 @@ inline constexpr int line_bytes = 128;
 
 // Larger parameters would slow a launch more than a second launch does.
 inline constexpr int most_parameter_bytes = 12288;
+inline constexpr int small_task_bytes = 256;
 
 // A range that is counted in an int ends at or before this.
 inline constexpr int longest_range = 1 << 30;
@@ -37,6 +38,9 @@ GPUPRIM_HOST_DEVICE constexpr int team_bits_for_state(int bits, int state_bytes)
 
 // A thread with several short jobs loads so many elements of each, and has at most as many jobs.
 inline constexpr int thin_batch = 4;
+
+// Shared memory for the states of a tile of columns.
+inline constexpr int column_storage_bytes = 32768;
 
 // Columns to a thread when rows are aligned: one load of up to four, whose states are small
 // together. To load a whole word is worth half as much state again.

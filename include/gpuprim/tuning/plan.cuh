@@ -32,19 +32,23 @@ struct work_traits {
   int element_bytes;  // of memory behind each
   int state_bytes;
   bool commutative;
-  int tally_size;  // of a block state, or 0
+  int tally_size = 0;  // of the block state, if the task keeps one
 
   constexpr int counters_per_meeting() const { return tally_size > 0 ? 2 + 2 * tally_size : 1; }
-  std::int64_t partials_of(std::int64_t blocks) const { return tally_size > 0 ? 0 : blocks; }
 
   // The most partial states that fit in so much scratch.
   std::int64_t most_partials(std::size_t scratch = most_scratch_bytes) const {
     return max_of(static_cast<std::int64_t>(scratch / 8 * 7) / state_bytes, 1);
   }
 
-  std::size_t scratch_bytes(std::int64_t counters, std::int64_t partials) const {
-    return workspace_ref::bytes_for(static_cast<std::size_t>(counters) * sizeof(std::uint32_t),
-                                    static_cast<std::size_t>(partials * state_bytes));
+  // For so many blocks in all, which each leave so many states, and perhaps a flag.
+  scratch_need scratch_for(std::int64_t meetings, std::int64_t blocks, int states = 1,
+                           int flags = 0) const {
+    const auto counters =
+        static_cast<std::size_t>(meetings * counters_per_meeting() + blocks * flags);
+    const auto partials =
+        static_cast<std::size_t>(tally_size > 0 ? 0 : blocks * states * state_bytes);
+    return {meetings, blocks > meetings ? workspace_ref::bytes_for(4 * counters, partials) : 0};
   }
 };
 
@@ -54,6 +58,13 @@ struct launch_plan {
   std::int64_t prefetching_blocks = 0;
   bool starts_next_early = true;  // or else only when the input has been read
   scratch_need scratch = {};
+};
+
+// A launch, and how its task maps threads onto the work.
+template <class Mapping>
+struct mapped_plan {
+  Mapping map;
+  launch_plan launch;
 };
 
 }  // namespace gpuprim::detail

@@ -6,9 +6,7 @@
 #include <gpuprim/algorithm/axes/rows.cuh>
 #include <gpuprim/algorithm/axes/thin.cuh>
 
-namespace gpuprim {
-inline namespace GPUPRIM_PER_BUILD {
-namespace algorithm {
+GPUPRIM_BEGIN_PER_BUILD(algorithm)
 
 template <class T, class R, class Output>
 void reduce_axes(const runtime::call& call, span_input<T> in, const R& reducer, const Output& out,
@@ -24,6 +22,4 @@ void reduce_axes(const runtime::call& call, span_input<T> in, const R& reducer, 
   }
 }
 
-}  // namespace algorithm
-}  // namespace GPUPRIM_PER_BUILD
-}  // namespace gpuprim
+GPUPRIM_END_PER_BUILD

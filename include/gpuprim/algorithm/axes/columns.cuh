@@ -6,17 +6,14 @@
 #include <gpuprim/collective/columns.cuh>
 #include <gpuprim/tile/strided.cuh>
 
-namespace gpuprim {
-inline namespace GPUPRIM_PER_BUILD {
-namespace algorithm {
+GPUPRIM_BEGIN_PER_BUILD(algorithm)
 
 // One reducer's states for a pack of columns, merged column by column.
 template <class R, int Width>
 struct side_by_side {
   static constexpr bool commutative = is_commutative<R>;
-  // Aligned, so that it moves in few instructions.
-  struct alignas(min_of(lowest_bit(Width* size_of<identity_t<R>>), 16)) state
-      : batch<identity_t<R>, Width> {};
+  using states = batch<identity_t<R>, Width>;
+  struct alignas(min_of(lowest_bit(size_of<states>), 16)) state : states {};  // for wide moves
 
   const R& reducer;
 
@@ -45,13 +42,14 @@ struct columns_task : task_base {
   Output out;
   columns_mapping map;
 
-  // A thread's place in its tile. It takes every turns.size-th row of a share.
+  // A thread's place in its tile.
   struct position {
     int tile;
-    team blocks, down, across, turns;
+    team blocks, down, across;
     bool is_active;
-    std::int64_t column;  // in memory
-    std::int64_t first_row;
+    place column;
+    std::int64_t first_row;  // of its share
+    int turn;
   };
 
   GPUPRIM_DEVICE position locate() const {
@@ -64,20 +62,16 @@ struct columns_task : task_base {
     at.across = {thread - at.down.rank * map.across, map.across};
     // Larger states are bound by arithmetic, not by loads.
     if (sizeof(identity_t<R>) <= tiny_state_bytes && map.piece != 0 && at.down.rank < map.down) {
-      const int row = thread / map.piece;
-      at.down.rank = row % map.down;
-      at.across.rank = row / map.down * map.piece + thread % map.piece;
+      at.down.rank = thread / map.piece % map.down;
+      at.across.rank = thread / map.piece / map.down * map.piece + thread % map.piece;
     }
     const std::int64_t pack = std::int64_t{at.tile} * map.across + at.across.rank;
     at.is_active = pack < map.packs && at.down.rank < map.down;
-    at.column = map.layout.kept.locate(at.is_active ? pack : 0).offset;
-    // Taking turns keeps a narrow matrix's loads coalesced and the memory's pages open, but an
-    // order that matters forbids it.
-    const team all{at.blocks.rank * map.down + at.down.rank, at.blocks.size * map.down};
-    const bool blocks_take_turns = is_commutative<R> && map.share == map.rows;
-    at.turns = blocks_take_turns ? all : is_commutative<R> ? at.down : team{0, 1};
-    if (!blocks_take_turns)
-      at.first_row = (is_commutative<R> ? at.blocks.rank : all.rank) * map.share;
+    at.column = map.layout.kept.locate(at.is_active ? pack : 0);
+    const int row = at.blocks.rank * map.down + at.down.rank;
+    at.turn = is_commutative<R> ? (map.turns > map.down ? row : at.down.rank) : 0;
+    at.first_row =
+        map.turns > map.down ? 0 : (is_commutative<R> ? at.blocks.rank : row) * map.share;
     return at;
   }
 
@@ -85,8 +79,8 @@ struct columns_task : task_base {
     const dimension& rows = map.layout.reduced.loop[0];
     GPUPRIM_NO_UNROLL
     for (int r = 0; r < at_once; ++r) {
-      const std::int64_t row = at.first_row + at.turns.rank + r * at.turns.size;
-      if (row < rows.extent) prefetch_sector(data + at.column + row * rows.stride);
+      const std::int64_t row = at.first_row + at.turn + r * map.turns;
+      if (row < rows.extent) prefetch_sector(data + at.column.offset + row * rows.stride);
     }
   }
 
@@ -104,11 +98,11 @@ struct columns_task : task_base {
     if (is_commutative<R> && map.run > 1) {
       put_runs(mine, at, context.storage);
     } else if (at.is_active && at.down.rank == 0) {
-      const place first =
-          map.layout.kept.locate(std::int64_t{at.tile} * map.across + at.across.rank);
       const std::int64_t step = map.layout.kept.loop[0].step / Width;
       GPUPRIM_UNROLL
-      for (int c = 0; c < Width; ++c) out.put(first.position + c * step, reducer.finish(mine[c]));
+      for (int c = 0; c < Width; ++c) {
+        out.put(at.column.position + c * step, reducer.finish(mine[c]));
+      }
     }
   }
 
@@ -116,15 +110,15 @@ struct columns_task : task_base {
                                    previous_kernel_wait wait) const {
     const dimension& rows = map.layout.reduced.loop[0];
     const std::int64_t index = Width == 1 ? at.across.rank % map.run * map.run_step : 0;
-    const int turns = at.turns.size;
+
     const auto absorb_run = [&](place run, std::int64_t from, std::int64_t to) {
-      const std::int64_t first = from + at.turns.rank;
+      const std::int64_t first = from + at.turn;
       if (first >= to) return;
-      const T* row = data + at.column + run.offset + first * rows.stride;
+      const T* row = data + at.column.offset + run.offset + first * rows.stride;
       const std::int64_t row_index = index + run.position + first * rows.step;
       wait();
-      absorb_columns<at_once>(reducer, mine, row, turns * rows.stride,
-                              {to - first, turns, row_index, turns * rows.step});
+      absorb_columns<at_once>(reducer, mine, row, map.turn_stride,
+                              {to - first, map.turns, row_index, map.turns * rows.step});
     };
     map.layout.reduced.for_each_run(at.first_row, min_of(at.first_row + map.share, map.rows),
                                     absorb_run);
@@ -192,6 +186,4 @@ void reduce_columns(const runtime::call& call, span_input<T> in, const R& reduce
   }
 }
 
-}  // namespace algorithm
-}  // namespace GPUPRIM_PER_BUILD
-}  // namespace gpuprim
+GPUPRIM_END_PER_BUILD

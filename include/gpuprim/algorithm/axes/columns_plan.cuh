@@ -19,13 +19,11 @@ struct columns_mapping {
   std::int64_t tiles;
   int tile_blocks;     // blocks that share the rows of one tile
   std::int64_t share;  // rows to a block, or to a thread if their order matters
+  int turns;           // threads that take the rows of a share in turn
+  std::int64_t turn_stride;
   axes_layout layout;  // its innermost kept loop counts packs
 };
-
-struct columns_plan {
-  columns_mapping map;
-  launch_plan launch;
-};
+using columns_plan = mapped_plan<columns_mapping>;
 
 // At most so many packs across, threads to a block and blocks to a tile.
 struct tile_shape {
@@ -36,7 +34,8 @@ struct tile_shape {
 
 // Needs the mapping's layout, packs and rows. A tile has a multiple of `grain` packs.
 inline tile_shape choose_tile(const columns_mapping& map, int pack_bytes, int grain,
-                              work_traits work, device_facts device, const columns_tuning& tune) {
+                              work_traits work, device_facts device,
+                              const tuning::for_columns& tune) {
   const auto packs_in = [&](int bytes) { return divide_up(bytes, pack_bytes); };
   const dimension& rows = map.layout.reduced.loop[0];
   const dimension& inner = map.layout.kept.loop[0];
@@ -63,8 +62,7 @@ inline tile_shape choose_tile(const columns_mapping& map, int pack_bytes, int gr
   // Narrow tiles leave their last block less to merge. Wide ones are kinder to the memory, all the
   // more if they do not start at cache lines.
   const bool starts_at_lines = rows.stride * work.element_bytes % line_bytes == 0;
-  const int tile_bytes =
-      starts_at_lines || rounds == 0 ? tune.tile_bytes : tune.unaligned_tile_bytes;
+  const int tile_bytes = starts_at_lines || rounds == 0 ? tune.tile_bytes : tune.wide_tile_bytes;
   std::int64_t tiles = divide_up(map.packs, min_of(packs_in(tile_bytes), threads));
 
   // A whole number of blocks to a tile must about fill the GPU.
@@ -73,7 +71,7 @@ inline tile_shape choose_tile(const columns_mapping& map, int pack_bytes, int gr
     blocks += 1;
     tiles = max_of(resident / blocks, 1);
   }
-  const int multiple = grain > 1 ? grain : packs_in(line_bytes);
+  const int multiple = grain > 1 ? grain : packs_in(starts_at_lines ? line_bytes : line_bytes / 2);
   const std::int64_t across = round_up(divide_up(map.packs, tiles), multiple);
 
   // A block that can load all the rows of a narrower tile at once has no one to meet.
@@ -81,7 +79,6 @@ inline tile_shape choose_tile(const columns_mapping& map, int pack_bytes, int gr
       round_up(round_up(divide_up(map.packs, resident), packs_in(tune.narrow_tile_bytes)), grain);
   if (narrow < across && narrow * row_batches <= largest) return {narrow, largest, 1};
   if (min_of(across, map.packs) <= threads) return {across, threads, blocks};
-
   return {usual, usual, resident};  // too wide for one wave
 }
 
@@ -89,7 +86,7 @@ inline tile_shape choose_tile(const columns_mapping& map, int pack_bytes, int gr
 // one result.
 inline columns_plan plan_columns(const axes_layout& layout, const dimension& run, int width,
                                  work_traits work, device_facts device,
-                                 const columns_tuning& tune) {
+                                 const tuning::for_columns& tune) {
   columns_mapping map{};
   map.layout = layout;
   dimension& inner = map.layout.kept.loop[0];
@@ -109,7 +106,11 @@ inline columns_plan plan_columns(const axes_layout& layout, const dimension& run
   const std::int64_t run_batches = divide_up(layout.reduced.loop[0].extent, work.batch);
   map.across = whole_runs(tile.across);
   map.down = static_cast<int>(clamped(run_batches, 1, tile.threads / map.across));
-  if (map.across < map.packs && map.across * map.down < block_threads / 2) {  // too few rows
+  if (map.across == map.packs) {
+    // Whole rows, and so many that each round of them starts at a cache line.
+    const int rows_to_line = line_bytes / min_of(lowest_bit(map.across * pack_bytes), line_bytes);
+    if (map.down >= tune.line_rounds * rows_to_line) map.down -= map.down % rows_to_line;
+  } else if (map.across * map.down < block_threads / 2) {  // too few rows
     map.across = whole_runs(min_of(tile.threads, block_threads) / map.down);
   }
   // If a row is in tiny pieces that lie apart, a warp had better read down one than across them.
@@ -121,7 +122,7 @@ inline columns_plan plan_columns(const axes_layout& layout, const dimension& run
   const int tile_columns = map.across * width;
   map.tiles = divide_up(map.packs, map.across);
   map.run_lanes =
-      power_of_two_below(min_of(min_of(threads * map.run / tile_columns, map.run / 4), warp_size));
+      power_of_two_below(min_of(threads * map.run / tile_columns, map.run / 4, warp_size));
 
   // One wave, since every further block would leave a whole tile of states to merge.
   const std::int64_t most_blocks =
@@ -129,19 +130,20 @@ inline columns_plan plan_columns(const axes_layout& layout, const dimension& run
   const std::int64_t useful = min_of(divide_up(map.rows, map.down * work.batch), tile.blocks);
   map.tile_blocks = static_cast<int>(max_of(min_of(most_blocks / map.tiles, useful), 1));
   map.share = round_up(divide_up(map.rows, map.tile_blocks * map.down), work.batch);
-  // In a single run of rows, the blocks take turns as their threads do.
-  if (work.commutative) map.share = layout.reduced.count == 1 ? map.rows : map.share * map.down;
+  // Taking turns keeps a narrow matrix's loads coalesced and the memory's pages open, but an order
+  // that matters forbids it. In a single run of rows, the blocks take turns as their threads do.
+  map.turns = 1;
+  if (work.commutative) {
+    map.turns = layout.reduced.count == 1 ? map.tile_blocks * map.down : map.down;
+    map.share = layout.reduced.count == 1 ? map.rows : map.share * map.down;
+  }
+  map.turn_stride = map.turns * layout.reduced.loop[0].stride;
 
-  launch_plan launch{map.tiles * map.tile_blocks, threads};
   const int room = device.resident_blocks(threads);
-  launch.prefetching_blocks = room;
+  const std::int64_t blocks = map.tiles * map.tile_blocks;
   // Beside a grid that nearly fills the GPU, the next would crowd onto a few multiprocessors.
-  launch.starts_next_early =
-      room == device.multiprocessors || 2 * launch.blocks <= room || launch.blocks > 2 * room;
-  launch.scratch.meetings = map.tiles;
-  if (map.tile_blocks > 1)
-    launch.scratch.bytes = work.scratch_bytes(map.tiles, launch.blocks * tile_columns);
-  return {map, launch};
+  const bool crowds = room > device.multiprocessors && 2 * blocks > room && blocks <= 2 * room;
+  return {map, {blocks, threads, room, !crowds, work.scratch_for(map.tiles, blocks, tile_columns)}};
 }
 
 }  // namespace gpuprim::detail

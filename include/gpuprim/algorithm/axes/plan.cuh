@@ -8,15 +8,15 @@ namespace gpuprim::detail {
 
 // The longest job that a thread had better take alone.
 inline int longest_thin_job(const axes_layout& layout, work_traits work, int column_width,
-                            const thin_tuning& tune) {
+                            const tuning::for_thin& tune) {
   const dimension& run = layout.reduced.loop[0];
   const dimension& inner = layout.kept.loop[0];
   // Along a longer run, a warp's loads would scatter over too many cache lines.
   const int run_bytes =
       work.element_bytes < 4 && layout.reduced.count == 1 ? tune.narrow_run_bytes : tune.run_bytes;
   const int longest_run = clamped(run_bytes / work.element_bytes, 3, tune.run_length);
-  if (layout.reduced.count == 2)
-    return run.step <= 1 && run.extent <= longest_run ? tune.runs_length : -1;
+  const bool has_short_runs = run.step <= 1 && run.extent <= longest_run;
+  if (layout.reduced.count == 2) return has_short_runs ? tune.runs_length : 0;
   if (inner.stride != 1) return longest_run;
 
   // To share a column pays only once each load is wide, and a warp's loads lie together.
@@ -29,18 +29,18 @@ inline int longest_thin_job(const axes_layout& layout, work_traits work, int col
 
 // Jobs so short that a thread needs several, and enough of them to go round.
 inline bool is_thin(const axes_layout& layout, work_traits work, int column_width,
-                    const thin_tuning& tune) {
+                    const tuning::for_thin& tune) {
   const std::int64_t length = layout.reduced.volume();
-  if (layout.reduced.count > 2 || layout.kept.count > 2 || layout.kept.loop[0].step != 1)
-    return false;
-  return length <= longest_thin_job(layout, work, column_width, tune) &&
+  const bool is_simple = max_of(layout.reduced.count, layout.kept.count) <= 2;
+  return is_simple && layout.kept.loop[0].step == 1 &&
+         length <= longest_thin_job(layout, work, column_width, tune) &&
          layout.kept.volume() >= tune.jobs_per_element * (length - thin_batch);
 }
 
 // Short runs that lie side by side, like the channels of a small NCHW image, are best read as so
 // many columns each, which merge at the end.
 inline bool has_runs_as_columns(const axes_layout& layout, work_traits work,
-                                const columns_tuning& tune) {
+                                const tuning::for_columns& tune) {
   const dimension& run = layout.reduced.loop[0];
   const loop_nest& kept = layout.kept;
   for (std::int64_t d = 0, results = 1; d < kept.count; results *= kept.loop[d++].extent) {
@@ -48,14 +48,12 @@ inline bool has_runs_as_columns(const axes_layout& layout, work_traits work,
   }
   if (!work.commutative || layout.reduced.count == 1 || !has_runs(layout) ||
       kept.loop[0].stride != run.extent || run.extent > min_of(tune.longest_run, block_threads) ||
-      work.state_bytes > 128) {
+      work.state_bytes > column_storage_bytes / block_threads) {
     return false;
   }
   // The last merge must be small beside the rows above it.
   const std::int64_t rows = layout.reduced.volume() / run.extent;
-
-  const bool is_large =
-      layout.reduced.volume() * kept.volume() * work.element_bytes > tune.large_bytes;
+  const bool is_large = rows * run.extent * kept.volume() * work.element_bytes > tune.large_bytes;
   const int factor = (is_large ? 2 : 1) * (work.element_bytes == 1 ? 2 : 1);
   return rows >= max_of(run.extent / 4, tune.least_run_rows) * factor;
 }

@@ -6,128 +6,107 @@
 #include <gpuprim/collective/grid.cuh>
 #include <gpuprim/tile/range.cuh>
 
-namespace gpuprim {
-inline namespace GPUPRIM_PER_BUILD {
-namespace algorithm {
+GPUPRIM_BEGIN_PER_BUILD(algorithm)
 
-template <class Input, class R, class Output>
+// A job gets a few lanes of a warp, or else one or more blocks. Short rows are bound by
+// instructions, so those of a plain matrix skip the loop nests.
+enum class rows_by { lanes_in_matrix, lanes, blocks };
+
+template <auto By, class Input, class R, class Output>
 struct rows_task : task_base {
+  using state_type = identity_t<R>;
+  using storage =
+      std::conditional_t<By == rows_by::blocks, block_storage<state_type>, task_base::storage>;
   static constexpr launch_bounds bounds = bounds_for(block_threads, registers_for<R>);
+  static constexpr bool defers_wait = true;
 
   Input in;
   R reducer;
   Output out;
   rows_mapping map;
 
-  // The job's threads form teams, and each team absorbs one piece of it. `thread` counts through
-  // all the job's blocks. Returns where the job's result goes.
-  template <reuse Reuse>
-  GPUPRIM_DEVICE std::int64_t absorb_piece(identity_t<R>& state, std::int64_t job,
-                                           int thread) const {
-    const team lanes{thread & (map.run_lanes - 1), map.run_lanes};
-    const std::int64_t begin = (thread >> log2_of(lanes.size)) * map.piece;
+  GPUPRIM_DEVICE std::int64_t job_of(int thread) const {
+    if (By == rows_by::blocks) return linear_grid().rank / map.job_blocks;
+    return (std::int64_t{linear_grid().rank} * block_threads + thread) >> log2_of(map.job_threads);
+  }
+
+  // A warp fetches all its rows, or else its first tile.
+  GPUPRIM_DEVICE void prefetch_rows(int rank) const {
+    const int lane = lane_of(linear_block().rank);
+    const std::int64_t job = job_of(linear_block().rank - lane);
+    const std::int64_t begin = warp_of(rank) * map.piece;
+    if (By == rows_by::lanes_in_matrix && job < map.jobs) {
+      const auto last = min_of(job_of(linear_block().rank | (warp_size - 1)), map.jobs - 1);
+      const std::int64_t pitch = map.layout.kept.loop[0].stride;
+      reader<Input>::prefetch(in, job * pitch, last * pitch + map.length, lane);
+    } else if (By == rows_by::blocks && begin < map.length) {
+      const auto at = map.layout.kept.locate(job).offset + map.layout.reduced.locate(begin).offset;
+      const auto end = min_of(at + warp_size * batch_size<reader<Input>>, in.size);
+      reader<Input>::prefetch(in, at, end, lane);
+    }
+  }
+
+  GPUPRIM_DEVICE void operator()(const task_context<storage>& context) const {
+    const std::int64_t job = job_of(linear_block().rank);
+    const bool has_job = By == rows_by::blocks || job < map.jobs;
+    const team lanes{linear_block().rank & (map.job_threads - 1), map.job_threads};
+    const int first_block = By == rows_by::blocks ? static_cast<int>(job) * map.job_blocks : 0;
+    const team blocks{By == rows_by::blocks ? linear_grid().rank - first_block : 0, map.job_blocks};
+    const int rank = blocks.rank * block_threads + lanes.rank;  // among all the job's threads
+    if (context.prefetches) prefetch_rows(rank);
+    context.wait();
+
+    std::int64_t position = has_job ? job : 0;
+    state_type state = reducer.identity();
+    if constexpr (By == rows_by::lanes_in_matrix) {
+      const int length = has_job ? static_cast<int>(map.length) : 0;
+      const Input row = slice(in, position * map.layout.kept.loop[0].stride, length);
+      state = reduce_range(row, reducer, 0, length, lanes, {});
+    } else if (has_job) {
+      position = absorb_piece(state, job, rank);
+    }
+    context.input_is_read();
+
+    const auto put = [&](const state_type& total) { out.put(position, reducer.finish(total)); };
+    if constexpr (By == rows_by::blocks) {
+      const meeting<state_type> of_job(context.scratch, blocks,
+                                       {static_cast<int>(job), first_block});
+      grid_merge(reducer, state, linear_block(), of_job, context.storage, put);
+    } else {
+      if (By == rows_by::lanes) state = merge_teams(reducer, state, lanes);
+      if (has_job && lanes.rank == 0) put(state);
+    }
+  }
+
+  // The job's threads form teams, which each absorb a piece of it. Returns where its result goes.
+  GPUPRIM_DEVICE std::int64_t absorb_piece(state_type& state, std::int64_t job, int rank) const {
+    constexpr reuse lines = By == rows_by::blocks ? reuse::none : reuse::possible;
+    const team lanes{rank & (map.run_lanes - 1), map.run_lanes};
+    const std::int64_t begin = (rank >> log2_of(lanes.size)) * map.piece;
     const place start = map.layout.kept.locate(job);
     const std::int64_t step = map.layout.reduced.loop[0].step;
     const auto absorb_run = [&](place run, std::int64_t from, std::int64_t to) {
       if (from >= to) return;
-      absorb_range<teams::apart, Reuse>(slice(in, start.offset + run.offset + from, to - from),
-                                        reducer, state, 0, static_cast<int>(to - from), lanes,
-                                        {run.position + from * step, step});
+      const Input piece = slice(in, start.offset + run.offset + from, to - from);
+      absorb_range<teams::apart, lines>(piece, reducer, state, 0, static_cast<int>(piece.size),
+                                        lanes, {run.position + from * step, step});
     };
     map.layout.reduced.for_each_run(begin, min_of(begin + map.piece, map.length), absorb_run);
     return start.position;
   }
 };
 
-// A job for each few lanes of a warp. Short rows are bound by instructions, so a plain matrix
-// skips the loop nests.
-template <auto IsMatrix, class Input, class R, class Output>
-struct short_rows_task : rows_task<Input, R, Output> {
-  using base = rows_task<Input, R, Output>;
-  using base::in, base::reducer, base::out, base::map;
-
-  // The job of one of this block's threads.
-  GPUPRIM_DEVICE std::int64_t job_of(int thread) const {
-    return (std::int64_t{linear_grid().rank} * block_threads + thread) >> log2_of(map.job_threads);
-  }
-
-  GPUPRIM_DEVICE void prefetch() const {
-    const int lane = lane_of(linear_block().rank);
-    const std::int64_t first = job_of(linear_block().rank - lane);
-    const std::int64_t last = min_of(job_of(linear_block().rank | (warp_size - 1)), map.jobs - 1);
-    const std::int64_t pitch = map.layout.kept.loop[0].stride;
-    if (IsMatrix && first <= last)
-      reader<Input>::prefetch(in, first * pitch, last * pitch + map.length, lane);
-  }
-
-  GPUPRIM_DEVICE void operator()(const task_context<task_base::storage>& context) const {
-    const team lanes{linear_block().rank & (map.job_threads - 1), map.job_threads};
-    const bool has_job = job_of(linear_block().rank) < map.jobs;
-    std::int64_t position = has_job ? job_of(linear_block().rank) : 0;
-    identity_t<R> state = reducer.identity();
-    if constexpr (IsMatrix) {
-      const int length = has_job ? static_cast<int>(map.length) : 0;
-      const Input row = slice(in, position * map.layout.kept.loop[0].stride, length);
-      state = reduce_range(row, reducer, 0, length, lanes, {});
-    } else {
-      if (has_job)
-        position = this->template absorb_piece<reuse::possible>(state, position, lanes.rank);
-      state = merge_teams(reducer, state, lanes);
-    }
-    if (has_job && lanes.rank == 0) out.put(position, reducer.finish(state));
-    context.input_is_read();
-  }
-};
-
-// One or more blocks for each job.
-template <class Input, class R, class Output>
-struct long_rows_task : rows_task<Input, R, Output> {
-  using base = rows_task<Input, R, Output>;
-  using base::in, base::reducer, base::out, base::map;
-  using storage = block_storage<identity_t<R>>;
-
-  GPUPRIM_DEVICE int job() const { return linear_grid().rank / map.job_blocks; }
-  GPUPRIM_DEVICE team blocks() const {
-    return {linear_grid().rank - job() * map.job_blocks, map.job_blocks};
-  }
-  GPUPRIM_DEVICE int thread() const { return blocks().rank * block_threads + linear_block().rank; }
-
-  // The first tile of each warp's piece.
-  GPUPRIM_DEVICE void prefetch() const {
-    const std::int64_t begin = warp_of(thread()) * map.piece;
-    if (begin >= map.length) return;
-    const auto first =
-        map.layout.kept.locate(job()).offset + map.layout.reduced.locate(begin).offset;
-    const auto last = min_of(first + warp_size * batch_size<reader<Input>>, in.size);
-    reader<Input>::prefetch(in, first, last, lane_of(thread()));
-  }
-
-  GPUPRIM_DEVICE void operator()(const task_context<storage>& context) const {
-    identity_t<R> state = reducer.identity();
-    const std::int64_t position = this->template absorb_piece<reuse::none>(state, job(), thread());
-    context.input_is_read();
-    const meeting<identity_t<R>> of_job(context.scratch, blocks(), {job(), job() * map.job_blocks});
-    grid_merge(reducer, state, linear_block(), of_job, context.storage,
-               [&](const identity_t<R>& total) { out.put(position, reducer.finish(total)); });
-  }
-};
-
 template <class Input, class R, class Output>
 void reduce_rows(const runtime::call& call, const Input& in, const R& reducer, const Output& out,
                  const axes_layout& layout) {
-  using long_rows = long_rows_task<Input, R, Output>;
-  const rows_plan plan =
-      plan_rows(layout, traits_of<Input, R>(), device_for<long_rows>(call), call.tuning().rows);
-  const rows_task<Input, R, Output> rows{{}, in, reducer, out, plan.map};
-  if (plan.map.job_threads > warp_size) {
-    run(call, long_rows{rows}, plan.launch);
-  } else if (is_matrix(layout)) {
-    run(call, short_rows_task<true, Input, R, Output>{rows}, plan.launch);
-  } else {
-    run(call, short_rows_task<false, Input, R, Output>{rows}, plan.launch);
-  }
+  using by_blocks = rows_task<rows_by::blocks, Input, R, Output>;
+  using by_lanes = rows_task<rows_by::lanes, Input, R, Output>;
+  using in_matrix = rows_task<rows_by::lanes_in_matrix, Input, R, Output>;
+  const auto [map, launch] =
+      plan_rows(layout, traits_of<Input, R>(), device_for<by_blocks>(call), call.tuning().rows);
+  if (map.job_threads > warp_size) return run(call, by_blocks{{}, in, reducer, out, map}, launch);
+  if (is_matrix(layout)) return run(call, in_matrix{{}, in, reducer, out, map}, launch);
+  run(call, by_lanes{{}, in, reducer, out, map}, launch);
 }
 
-}  // namespace algorithm
-}  // namespace GPUPRIM_PER_BUILD
-}  // namespace gpuprim
+GPUPRIM_END_PER_BUILD

@@ -15,15 +15,11 @@ struct rows_mapping {
   std::int64_t piece;   // elements of a job for each team of run_lanes
   axes_layout layout;
 };
-
-struct rows_plan {
-  rows_mapping map;
-  launch_plan launch;
-};
+using rows_plan = mapped_plan<rows_mapping>;
 
 // How many blocks share each of `jobs` jobs, when a job is worth at most `useful` of them.
 inline std::int64_t blocks_per_job(std::int64_t jobs, std::int64_t useful, std::int64_t resident,
-                                   const rows_tuning& tune) {
+                                   const tuning::for_rows& tune) {
   // Many short waves even out the multiprocessors' speeds, but each block must earn its start,
   // and one full wave beats a few.
   const std::int64_t one_wave = min_of(resident / jobs, useful);
@@ -35,7 +31,7 @@ inline std::int64_t blocks_per_job(std::int64_t jobs, std::int64_t useful, std::
 // A warp takes a whole job that could use up to so many threads: the more, the better the jobs'
 // warps fill the GPU. A lane waits for each of several runs in turn, so those need more threads.
 inline int most_for_a_warp(std::int64_t jobs, std::int64_t runs, device_facts device,
-                           const rows_tuning& tune) {
+                           const tuning::for_rows& tune) {
   if (2 * jobs >= block_warps * device.resident_blocks()) return tune.busy_warp_batches;
   if (runs == 1) return tune.warp_batches;
   const auto jobs_each = static_cast<int>(jobs / device.multiprocessors);
@@ -43,7 +39,8 @@ inline int most_for_a_warp(std::int64_t jobs, std::int64_t runs, device_facts de
 }
 
 // About a batch for each lane; somewhat more is cheaper than twice the lanes, partly idle.
-inline int lanes_for_run(std::int64_t run, int state_bytes, int batch, const rows_tuning& tune) {
+inline int lanes_for_run(std::int64_t run, int state_bytes, int batch,
+                         const tuning::for_rows& tune) {
   int bits = 0;
   while (1 << bits < block_threads && (tune.lane_percent * batch << bits) / 100 < run) ++bits;
   const int lanes = 1 << team_bits_for_state(bits, state_bytes);
@@ -52,7 +49,7 @@ inline int lanes_for_run(std::int64_t run, int state_bytes, int batch, const row
 }
 
 inline rows_plan plan_rows(const axes_layout& layout, work_traits work, device_facts device,
-                           const rows_tuning& tune) {
+                           const tuning::for_rows& tune) {
   const std::int64_t jobs = layout.kept.volume();
   const std::int64_t length = layout.reduced.volume();
   const std::int64_t run = layout.reduced.loop[0].extent;
@@ -82,14 +79,14 @@ inline rows_plan plan_rows(const axes_layout& layout, work_traits work, device_f
   map.piece = divide_up(length, std::int64_t{map.job_blocks} * map.job_threads / lanes);
   if (runs == 1) map.piece = round_up(map.piece, lanes * work.batch);
   // A part of a short run takes as long as all of it.
-  if (runs > 1 && 2 * map.piece > run && run <= 2 * lanes * work.batch)
-    map.piece = round_up(map.piece, run);
+  const bool is_short = runs > 1 && run <= 2 * lanes * work.batch;
+  if (is_short && 2 * map.piece > run) map.piece = round_up(map.piece, run);
 
   launch_plan launch{divide_up(jobs, block_threads / map.job_threads) * map.job_blocks};
   launch.starts_next_early = false;
   if (map.job_threads == block_threads) {
     launch.prefetching_blocks = lanes == warp_size ? launch.blocks : 0;
-    launch.scratch = {jobs, map.job_blocks > 1 ? work.scratch_bytes(jobs, launch.blocks) : 0};
+    launch.scratch = work.scratch_for(jobs, launch.blocks);
   } else if (is_matrix(layout) && layout.kept.loop[0].stride <= run + run / 4) {  // little padding
     const std::int64_t warp_bytes = warp_size / lanes * length * work.element_bytes;
     launch.prefetching_blocks = warp_bytes <= tune.prefetch_bytes ? launch.blocks : 0;

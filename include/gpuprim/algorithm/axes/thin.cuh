@@ -6,9 +6,7 @@
 #include <gpuprim/algorithm/common.cuh>
 #include <gpuprim/tile/strided.cuh>
 
-namespace gpuprim {
-inline namespace GPUPRIM_PER_BUILD {
-namespace algorithm {
+GPUPRIM_BEGIN_PER_BUILD(algorithm)
 
 // Up to two nested loops. Iteration i lies at i * inner.stride, plus `skip` for each round of the
 // inner loop before it.
@@ -87,6 +85,4 @@ void reduce_thin(const runtime::call& call, const Input& in, const R& reducer, c
       {divide_up(out.size, task::jobs_each * block_threads)});
 }
 
-}  // namespace algorithm
-}  // namespace GPUPRIM_PER_BUILD
-}  // namespace gpuprim
+GPUPRIM_END_PER_BUILD

@@ -5,9 +5,7 @@
 #include <gpuprim/algorithm/reduce/flat.cuh>
 #include <gpuprim/algorithm/transform/transform.cuh>
 
-namespace gpuprim {
-inline namespace GPUPRIM_PER_BUILD {
-namespace algorithm {
+GPUPRIM_BEGIN_PER_BUILD(algorithm)
 
 inline constexpr int most_jobs = 512;
 
@@ -46,7 +44,8 @@ template <class Input, class R, class Output>
 struct reduce_batch_task : whole_input_task<R> {
   static constexpr launch_bounds bounds = bounds_for(block_threads, whole_input_task<R>::registers);
   static constexpr bool defers_wait = true;
-  static constexpr int counters = traits_of<Input, R>().counters_per_meeting();
+  static constexpr work_traits work = traits_of<Input, R>(whole_input_task<R>::tally_size);
+  static constexpr int counters = work.counters_per_meeting();
   static constexpr int most_counters = most_scratch_bytes / 8 / sizeof(std::uint32_t);
 
   job_table<Input, min_of(most_jobs, most_counters / counters)> table;
@@ -68,7 +67,6 @@ template <class Input, class R, class Output>
 void reduce_batch(const runtime::call& call, const std::vector<Input>& ins, const R& reducer,
                   const Output& out) {
   using task = reduce_batch_task<Input, R, Output>;
-  constexpr work_traits work = traits_of<Input, R>();
   constexpr int capacity = decltype(task::table)::capacity;
 
   // All is planned first, so that a workspace that is too small is refused before any launch.
@@ -77,17 +75,13 @@ void reduce_batch(const runtime::call& call, const std::vector<Input>& ins, cons
     const span<const Input> group{&ins[first], min_of(ins.size() - first, capacity)};
     std::int64_t elements = 0;
     for (const Input& in : group) elements += in.size;
-    const std::int64_t share =
-        plan_batch_share(elements, capacity, work, device_for<task>(call), call.tuning().batch);
+    const std::int64_t share = plan_batch_share(elements, capacity, task::work,
+                                                device_for<task>(call), call.tuning().batch);
     decltype(task::table) table;
     for (const Input& in : group) table.push(in, max_of(divide_up(in.size, share), 1));
 
     launch_plan plan{table.blocks()};
-    plan.scratch.meetings = table.count;
-    if (table.blocks() > table.count) {
-      plan.scratch.bytes =
-          work.scratch_bytes(table.count * task::counters, work.partials_of(plan.blocks));
-    }
+    plan.scratch = task::work.scratch_for(table.count, plan.blocks);
     call.require_room(plan.scratch.bytes);
     launches.emplace_back(task{{}, table, reducer, out, static_cast<std::int64_t>(first)}, plan);
   }
@@ -125,6 +119,4 @@ void transform_batch(const runtime::call& call,
   flush();
 }
 
-}  // namespace algorithm
-}  // namespace GPUPRIM_PER_BUILD
-}  // namespace gpuprim
+GPUPRIM_END_PER_BUILD

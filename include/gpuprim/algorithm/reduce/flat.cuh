@@ -7,9 +7,7 @@
 #include <gpuprim/collective/tally.cuh>
 #include <gpuprim/tile/range.cuh>
 
-namespace gpuprim {
-inline namespace GPUPRIM_PER_BUILD {
-namespace algorithm {
+GPUPRIM_BEGIN_PER_BUILD(algorithm)
 
 // This block's share of an input that `blocks` read together.
 template <class Input, class R, class State, class Context>
@@ -37,11 +35,13 @@ template <class R, bool = has_block_state<R>>
 struct whole_input_task : task_base {
   using storage = block_storage<identity_t<R>>;
   static constexpr int registers = registers_for<R>;
+  static constexpr int tally_size = 0;
 };
 template <class R>
 struct whole_input_task<R, true> : task_base {
   using storage = tally_storage<block_state_t<R>>;
   static constexpr int registers = usual_registers;
+  static constexpr int tally_size = block_state_t<R>::tally_size;
 };
 
 // All the meeting's blocks call this, and one thread of one of them puts result i.
@@ -83,8 +83,9 @@ struct flat_task : whole_input_task<R> {
 template <class Input, class R, class Output>
 void reduce_flat(const runtime::call& call, const Input& in, const R& reducer, const Output& out) {
   using task = flat_task<Input, R, Output>;
+  constexpr work_traits work = traits_of<Input, R>(task::tally_size);
   run(call, task{{}, in, reducer, out},
-      plan_flat(in.size, traits_of<Input, R>(), device_for<task>(call), call.tuning().flat));
+      plan_flat(in.size, work, device_for<task>(call), call.tuning().flat));
 }
 
 // Waits for the result.
@@ -93,6 +94,4 @@ finish_t<R> reduce_flat(const runtime::call& call, const Input& in, const R& red
   return call.wait_for<finish_t<R>>([&](const auto& out) { reduce_flat(call, in, reducer, out); });
 }
 
-}  // namespace algorithm
-}  // namespace GPUPRIM_PER_BUILD
-}  // namespace gpuprim
+GPUPRIM_END_PER_BUILD

@@ -6,7 +6,7 @@
 namespace gpuprim::detail {
 
 inline launch_plan plan_flat(std::int64_t size, work_traits work, device_facts device,
-                             const flat_tuning& tune) {
+                             const tuning::for_flat& tune) {
   const std::int64_t batches = divide_up(size, work.batch);
   const int largest = device.largest_block;
   // Each block clears and sums its whole block state, so a large one is worth more threads.
@@ -23,12 +23,11 @@ inline launch_plan plan_flat(std::int64_t size, work_traits work, device_facts d
   }
 
   // Small blocks until every multiprocessor has one, then larger ones that fill the GPU.
-
   const auto spread = clamped(divide_up(batches, device.multiprocessors), least, largest);
   plan.threads = min_of(power_of_two_above(static_cast<int>(spread)), largest);
   const std::int64_t resident = min_of(work.most_partials(), device.resident_blocks(largest));
   const std::int64_t in_waves =
-      min_of(min_of(batches / (tune.wave_batches * largest), tune.most_waves * resident),
+      min_of(batches / (tune.wave_batches * largest), tune.most_waves * resident,
              work.most_partials(smallest_scratch_bytes));
   std::int64_t most_blocks = resident;
   if (resident > device.multiprocessors && in_waves >= tune.least_waves * resident) {
@@ -40,15 +39,14 @@ inline launch_plan plan_flat(std::int64_t size, work_traits work, device_facts d
     most_blocks = min_of(resident, device.multiprocessors);
   }
   plan.blocks = min_of(divide_up(batches, plan.threads), most_blocks);
-  plan.scratch.bytes =
-      work.scratch_bytes(work.counters_per_meeting(), work.partials_of(plan.blocks));
+  plan.scratch = work.scratch_for(1, plan.blocks);
   return plan;
 }
 
 // Elements to a block, for so many arrays in one launch: several waves of blocks, but none so short
 // that it does not earn its start.
 inline std::int64_t plan_batch_share(std::int64_t elements, int arrays, work_traits work,
-                                     device_facts device, const batch_tuning& tune) {
+                                     device_facts device, const tuning::for_batch& tune) {
   const std::int64_t resident = device.resident_blocks();
   const std::int64_t blocks = clamped(work.most_partials() - arrays, 1, tune.most_waves * resident);
   const std::int64_t tile = block_threads * work.batch;
@@ -58,11 +56,9 @@ inline std::int64_t plan_batch_share(std::int64_t elements, int arrays, work_tra
 
 // At least what plan_flat asks for, whatever the size and the kernel's occupancy.
 inline std::size_t most_flat_scratch_bytes(work_traits work, int multiprocessors) {
-  const device_facts fullest{multiprocessors, 2 * most_threads};
-  const std::int64_t blocks =
-      clamped(std::int64_t{fullest.resident_blocks()}, work.most_partials(smallest_scratch_bytes),
-              work.most_partials());
-  return work.scratch_bytes(work.counters_per_meeting(), work.partials_of(blocks));
+  const std::int64_t resident = device_facts{multiprocessors, 2 * most_threads}.resident_blocks();
+  const std::int64_t in_waves = work.most_partials(smallest_scratch_bytes);
+  return work.scratch_for(1, clamped(resident, in_waves, work.most_partials())).bytes;
 }
 
 }  // namespace gpuprim::detail

@@ -7,9 +7,7 @@
 #include <gpuprim/platform/host_copy.cuh>
 #include <gpuprim/runtime/stream_pool.cuh>
 
-namespace gpuprim {
-inline namespace GPUPRIM_PER_BUILD {
-namespace algorithm {
+GPUPRIM_BEGIN_PER_BUILD(algorithm)
 
 // One call on a pool. However it ends, no stream still reads the caller's memory afterwards.
 class pool_call {
@@ -191,6 +189,4 @@ class pool_call {
   std::size_t busy_streams_ = 0;
 };
 
-}  // namespace algorithm
-}  // namespace GPUPRIM_PER_BUILD
-}  // namespace gpuprim
+GPUPRIM_END_PER_BUILD

@@ -36,17 +36,8 @@ class segment_marks {
                                bounds& of_segments)
       : work_(work), marks_(marks), bounds_(of_segments) {}
 
-  // Starts loading what mark() needs first, and fetching more if it may find `expected` segments.
-  GPUPRIM_DEVICE first_ends load_ahead(int next, int expected) const {
-    const first_ends ends = ends_of<windows_ahead>(next);
-    constexpr int per_fetch = 32 / size_of<Offset>;
-    GPUPRIM_NO_UNROLL
-    for (int k = windows_ahead * warp_size + lane_ * per_fetch; k < expected;
-         k += warp_size * per_fetch) {
-      prefetch_sector(work_.offsets + min_of(next + k, work_.last_offset));
-    }
-    return ends;
-  }
+  // Starts loading what mark() needs first.
+  GPUPRIM_DEVICE first_ends load_ahead(int next) const { return ends_of<windows_ahead>(next); }
 
   // Marks the last element of each segment from `next` on, and records their bounds.
   GPUPRIM_DEVICE found mark(const first_ends& first, int next, tile_place place) const {

@@ -89,13 +89,10 @@ struct merge_path {
     if (ballot(all_lanes, is_inner && step != guessed) != 0) {
       const int id =
           search(step, whole.first_id, is_inner ? whole.last_id : whole.first_id, nearby, probed);
-      // In aligned memory, a piece starts at a cache line or, if long, at a whole warp's load.
-      constexpr int long_steps = 256;
-      const int grain =
-          last_step - first_step >= long_steps * parts.size ? warp_load_lines * line : line;
+      // In aligned memory, a piece starts at a cache line.
       const auto element = static_cast<std::int64_t>(max_of(step - id, 0)) << step_bits;
-      mine = cut_near(whole, id, static_cast<Offset>(element & -grain),
-                      static_cast<Offset>(rule.snap));
+      mine =
+          cut_near(whole, id, static_cast<Offset>(element & -line), static_cast<Offset>(rule.snap));
     }
     if (boundary == 0) mine = {whole.first_id, whole.begin, false};
     if (boundary == parts.size) mine = {whole.last_id, whole.end, false};

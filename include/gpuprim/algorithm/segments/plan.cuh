@@ -11,8 +11,6 @@ inline constexpr std::int64_t most_segmented_elements = std::int64_t{1} << 41;
 inline constexpr int most_steps = 1 << 29;
 inline constexpr int most_drift = 1 << 12;
 
-inline constexpr int warp_load_lines = warp_size * size_of<uint4> / line_bytes;
-
 // How to cut a merge path into parts.
 struct cut_rule {
   std::uint32_t share;  // balanced cuts lie at multiples of share / 2^32 of the whole
@@ -31,11 +29,7 @@ struct segments_mapping {
   int most_block_steps;
   int warp_prefetch;  // elements
 };
-
-struct segments_plan {
-  segments_mapping map;
-  launch_plan launch;
-};
+using segments_plan = mapped_plan<segments_mapping>;
 
 struct segments_shape {
   std::int64_t elements;
@@ -50,7 +44,7 @@ struct segments_shape {
 };
 
 // So few elements cannot hold up a block for long, however they are spread.
-inline bool is_small(std::int64_t elements, work_traits work, const segments_tuning& tune) {
+inline bool is_small(std::int64_t elements, work_traits work, const tuning::for_segments& tune) {
   return elements * work.element_bytes <= tune.unbalanced_bytes;
 }
 
@@ -64,21 +58,21 @@ constexpr bool fits_tiles(work_traits work) {
 }
 
 inline segment_method choose_method(segments_shape shape, work_traits work, int multiprocessors,
-                                    const segments_tuning& tune) {
+                                    const tuning::for_segments& tune) {
   // If the segments are few, even short ones are worth a block each.
   const bool is_costly = work.state_bytes > tiny_state_bytes;
   int block_batches = is_costly ? tune.costly_block_batches : tune.block_batches;
   if (shape.segments <= tune.few_segments * multiprocessors) block_batches = tune.few_block_batches;
-  if (work.commutative && shape.average() / work.batch >= block_batches)
-    return segment_method::blocks;
+  const bool are_long = shape.average() / work.batch >= block_batches;
+  if (work.commutative && are_long) return segment_method::blocks;
 
   // Tiles absorb one element at a time, which costs more the narrower the elements and the larger
   // the state.
   int longest = work.element_bytes < 4 ? tune.narrow_tiles_length : tune.tiles_length;
   if (is_costly)
-    longest = work.element_bytes < 8 ? tune.costly_tiles_length : tune.costly_wide_tiles_length;
-  return fits_tiles(work) && shape.average() < longest ? segment_method::tiles
-                                                       : segment_method::teams;
+    longest = work.element_bytes < 8 ? tune.costly_tiles_length : tune.wide_tiles_length;
+  if (fits_tiles(work) && shape.average() < longest) return segment_method::tiles;
+  return segment_method::teams;
 }
 
 // What the two planners below decide; work.state_bytes is the size of a carry.
@@ -91,27 +85,22 @@ struct path_choice {
 
 inline segments_plan cut_path(segments_shape shape, work_traits work, path_choice choice) {
   segments_mapping map{};
-  while (1 << map.step_bits < choice.weight || shape.elements >> map.step_bits >= most_steps)
+  while (1 << map.step_bits < max_of(choice.weight, shape.elements / most_steps + 1))
     ++map.step_bits;
   const std::int64_t load = shape.elements + (shape.segments << map.step_bits);
   launch_plan launch{max_of(choice.blocks, load / (longest_range / 4))};
-  if (choice.balances && launch.blocks > 1) {
-    launch.scratch = {1, work.scratch_bytes(1 + launch.blocks, launch.blocks)};
-  } else {
-    launch.scratch.meetings = 1;
-    map.block_segments = static_cast<int>(divide_up(shape.segments, launch.blocks));
-  }
+  const bool meets = choice.balances && launch.blocks > 1;
+  launch.scratch = work.scratch_for(1, meets ? launch.blocks : 1, 1, /*flags=*/1);
+  if (!meets) map.block_segments = static_cast<int>(divide_up(shape.segments, launch.blocks));
 
   // A short last segment moves the others by up to one. A part's ends each stray by at most the
-  // drift, the snap and a warp's load, and by some roundings to whole steps.
+  // drift, the snap and a cache line, and by some roundings to whole steps.
   constexpr int roundings = 3;
-  const auto drift =
-      static_cast<int>(min_of((shape.average() >> map.step_bits) + roundings, most_drift));
-  map.cuts = {share_of_each(launch.blocks), shape.segments >= launch.blocks ? drift : 0,
-              static_cast<int>(choice.snap)};
-  const int stray = map.cuts.drift +
-                    ((map.cuts.snap + warp_load_lines * line_of(work)) >> map.step_bits) +
-                    roundings + 1;
+  const auto drift = min_of((shape.average() >> map.step_bits) + roundings, most_drift);
+  map.cuts = {share_of_each(launch.blocks), 0, static_cast<int>(choice.snap)};
+  if (shape.segments >= launch.blocks) map.cuts.drift = static_cast<int>(drift);
+  const int stray =
+      map.cuts.drift + ((map.cuts.snap + line_of(work)) >> map.step_bits) + roundings + 1;
   const std::int64_t steps = shape.segments + (shape.elements >> map.step_bits);
   map.most_block_steps = static_cast<int>(steps * map.cuts.share >> 32) + 2 * stray;
   return {map, launch};
@@ -119,7 +108,7 @@ inline segments_plan cut_path(segments_shape shape, work_traits work, path_choic
 
 // For a partition to each warp.
 inline segments_plan plan_by_warps(segments_shape shape, work_traits work, device_facts device,
-                                   const segments_tuning& tune) {
+                                   const tuning::for_segments& tune) {
   const int weight = power_of_two_above(divide_up(tune.segment_bytes, work.element_bytes));
   const std::int64_t load = shape.elements + shape.segments * weight;
   const std::int64_t tile = block_threads * work.batch;
@@ -147,15 +136,13 @@ inline segments_plan plan_by_warps(segments_shape shape, work_traits work, devic
 }
 
 inline int threads_for_a_segment(segments_shape shape, work_traits work, device_facts device,
-                                 const segments_tuning& tune) {
+                                 const tuning::for_segments& tune) {
   // A block must be large enough for its worst case, above all if it does not balance its work.
   const bool has_room = shape.segments <= tune.few_segments * device.multiprocessors &&
                         shape.elements * work.element_bytes <= tune.roomy_bytes;
   int least = has_room ? block_threads / 2 : block_threads / 4;
-  if (is_small(shape.elements, work, tune)) {
-    least = shape.segments > tune.some_segments * device.multiprocessors ? block_threads / 2
-                                                                         : block_threads;
-  }
+  const bool are_many = shape.segments > tune.some_segments * device.multiprocessors;
+  if (is_small(shape.elements, work, tune)) least = are_many ? block_threads / 2 : block_threads;
   const int batches_each = shape.segments > device.resident_blocks() ? 2 : 1;
   const std::int64_t useful = shape.average() / (batches_each * work.batch);
   return power_of_two_above(static_cast<int>(clamped(useful, least, block_threads)));
@@ -163,7 +150,7 @@ inline int threads_for_a_segment(segments_shape shape, work_traits work, device_
 
 // For a partition to each block.
 inline segments_plan plan_by_blocks(segments_shape shape, work_traits work, device_facts device,
-                                    const segments_tuning& tune) {
+                                    const tuning::for_segments& tune) {
   const int threads = threads_for_a_segment(shape, work, device, tune);
   const std::int64_t tile = threads * work.batch;
   const std::int64_t tiles = divide_up(shape.elements, tile);
@@ -180,9 +167,8 @@ inline segments_plan plan_by_blocks(segments_shape shape, work_traits work, devi
       max_of(min_of(tiles / tune.wave_tiles, tune.most_blocks * multiprocessors) / resident, 1);
   const std::int64_t most_blocks = min_of(waves * resident, work.most_partials());
   std::int64_t blocks = shape.even_blocks(most_blocks);
-  const std::int64_t if_split =
-      min_of(2 * shape.segments > resident ? 2 * resident : resident, tiles);
-  if (splits && shape.segments < 2 * resident) blocks = min_of(if_split, most_blocks);
+  const std::int64_t if_split = 2 * shape.segments > resident ? 2 * resident : resident;
+  if (splits && shape.segments < 2 * resident) blocks = min_of(if_split, tiles, most_blocks);
 
   const std::int64_t part = shape.elements / blocks;
   std::int64_t snap = clamped(part * tune.snap_percent / 100, tune.least_snap_tiles * tile,

@@ -9,9 +9,7 @@
 #include <gpuprim/algorithm/segments/tiles.cuh>
 #include <gpuprim/collective/sparse_meeting.cuh>
 
-namespace gpuprim {
-inline namespace GPUPRIM_PER_BUILD {
-namespace algorithm {
+GPUPRIM_BEGIN_PER_BUILD(algorithm)
 
 // Each of a block's warps leaves two states in shared memory.
 inline constexpr std::size_t largest_segment_state = 2560;
@@ -77,14 +75,16 @@ struct segments_task : task_base {
     context.input_is_read();
 
     if (partitions > 1) sync_block();
+    // Read again, since to keep it in a register would make some kernels spill.
+    const bool shares = !alone && memory.of_block.shares_segment;
     if (block.rank < (partitions > 1 ? warp_size : 1)) {
       const carry_type joined = merge_lanes(fixup, memory.carries[block.rank % partitions],
                                             {block.rank, partitions}, all_lanes);
-      if (block.rank == 0 && ours.shares_segment) blocks.leave(joined);
-      if (block.rank == 0 && !ours.shares_segment) fixup.finish(joined);
+      if (block.rank == 0 && shares) blocks.leave(joined);
+      if (block.rank == 0 && !shares) fixup.finish(joined);
     }
     if (alone) return;
-    blocks.merge(fixup, block, !ours.shares_segment, memory.of_meeting,
+    blocks.merge(fixup, block, !shares, memory.of_meeting,
                  [&](const carry_type& all) { fixup.finish(all); });
   }
 
@@ -106,8 +106,7 @@ struct segments_task : task_base {
 
   // A warp's cuts may move by a quarter of its share.
   GPUPRIM_DEVICE path_part<Offset> find_warp_part(const path_part<Offset>& ours) const {
-    const int snap =
-        static_cast<int>(min_of(ours.end - ours.begin, longest_range)) / (4 * block_warps);
+    const int snap = path.partition_of(ours).size / (4 * block_warps);
     const int drift = min_of(map.cuts.drift, snap >> path.step_bits);
     return path.part_of(ours, {warp_of(linear_block().rank), block_warps},
                         {share_of_each(block_warps), drift, snap});
@@ -156,19 +155,15 @@ template <class Input, class Offsets, class R, class Output>
 void reduce_segments(const runtime::call& call, const Input& in, const Offsets& offsets,
                      const R& reducer, const Output& out) {
   constexpr work_traits work = traits_of<Input, R>();
-  [[maybe_unused]] const segment_method method =
+  const segment_method method =
       choose_method({in.size, out.size}, work, call.multiprocessors(), call.tuning().segments);
-  if constexpr (work.commutative) {
-    if (method == segment_method::blocks)
-      return run_segments<segment_method::blocks>(call, in, offsets, reducer, out);
-  }
-  if constexpr (fits_tiles(work)) {
-    if (method == segment_method::tiles)
-      return run_segments<segment_method::tiles>(call, in, offsets, reducer, out);
-  }
-  run_segments<segment_method::teams>(call, in, offsets, reducer, out);
+  // A method that cannot serve is never chosen, and is not compiled.
+  constexpr auto teams = segment_method::teams;
+  constexpr auto blocks = work.commutative ? segment_method::blocks : teams;
+  constexpr auto tiles = fits_tiles(work) ? segment_method::tiles : teams;
+  if (method == blocks) return run_segments<blocks>(call, in, offsets, reducer, out);
+  if (method == tiles) return run_segments<tiles>(call, in, offsets, reducer, out);
+  run_segments<teams>(call, in, offsets, reducer, out);
 }
 
-}  // namespace algorithm
-}  // namespace GPUPRIM_PER_BUILD
-}  // namespace gpuprim
+GPUPRIM_END_PER_BUILD

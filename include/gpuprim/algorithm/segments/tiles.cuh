@@ -84,7 +84,7 @@ class segment_tiles {
     const marker ends(work_, memory_.marks, memory_.bounds);
     packed_elements coming;
     bool is_coming = load_packs(place, coming);
-    auto coming_ends = ends.load_ahead(next, 0);
+    auto coming_ends = ends.load_ahead(next);
 
     for (;; place = tile_at(place.at + tile, 0)) {
       elements xs;
@@ -95,7 +95,7 @@ class segment_tiles {
       if (is_coming) xs = unpacked<elements>(coming);
       if (goes_on) {
         is_coming = load_packs(tile_at(place.at + tile, 0), coming);
-        coming_ends = ends.load_ahead(next + count, count + count / 2);
+        coming_ends = ends.load_ahead(next + count);
       }
 
       const unsigned marks = ends.take();

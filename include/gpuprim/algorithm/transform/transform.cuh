@@ -4,9 +4,7 @@
 #include <gpuprim/algorithm/common.cuh>
 #include <gpuprim/tile/writer.cuh>
 
-namespace gpuprim {
-inline namespace GPUPRIM_PER_BUILD {
-namespace algorithm {
+GPUPRIM_BEGIN_PER_BUILD(algorithm)
 
 template <class Input, class Output>
 struct transform_job {
@@ -82,6 +80,4 @@ void transform(const runtime::call& call, const Input& in, const Output& out, co
   run(call, task{{}, {in, out}, f}, plan);
 }
 
-}  // namespace algorithm
-}  // namespace GPUPRIM_PER_BUILD
-}  // namespace gpuprim
+GPUPRIM_END_PER_BUILD
