@@ -6,12 +6,15 @@ find_package(benchmark REQUIRED)
 set(sources main.cu sums.cu integers.cu floats.cu composed.cu elementwise.cu segments.cu axes.cu
             batches.cu host_memory.cu)
 if(GPUPRIM_EMULATOR)
-  gpuprim_add_lint_only(benchmarks ${sources})
+  gpuprim_add_lint_only(benchmarks ${sources} tuning.cu)
   return()
 endif()
 
 gpuprim_add_program(benchmarks ${sources})
 target_link_libraries(benchmarks PRIVATE benchmark::benchmark CUDA::cublas)
+
+gpuprim_add_program(tuning tuning.cu)
+set_property(TARGET tuning PROPERTY EXCLUDE_FROM_ALL ON) # it takes as long as half the rest
 
 function(add_peers entry)
   add_library(${entry} OBJECT peers.cu)

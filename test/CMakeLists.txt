@@ -12,7 +12,7 @@ target_link_libraries(gpuprim_test_main PUBLIC Catch2::Catch2)
 
 # The same tests run on the emulator and on a GPU. Each file's tests carry its name as their tag.
 set(topics axes batch collectives composition elementwise exact inputs multi_stream operators
-           overflow planners runtime segments statistics)
+           overflow planners runtime segments skeleton statistics)
 if(GPUPRIM_EMULATOR)
   list(APPEND topics devices launches scheduler)
 endif()
@@ -38,8 +38,10 @@ else()
 endif()
 
 # What the emulator cannot show. Each topic runs in a process of its own.
-set(gpu_topics contexts fault first_capture graphs late ordering reset scale stress two_devices waits)
-set(gpu_sources gpu/contexts.cu gpu/graphs.cu gpu/ordering.cu gpu/scale.cu gpu/stress.cu gpu/waits.cu)
+set(gpu_topics contexts fault first_capture graphs late ordering reset resources scale stress
+               two_devices waits)
+set(gpu_sources gpu/contexts.cu gpu/graphs.cu gpu/ordering.cu gpu/resources.cu gpu/scale.cu
+                gpu/stress.cu gpu/waits.cu)
 if(GPUPRIM_EMULATOR)
   gpuprim_add_lint_only(gpu_tests ${gpu_sources})
   foreach(topic IN LISTS gpu_topics)

@@ -3,7 +3,7 @@ gpuprim_add_test(builds.layers ${CMAKE_CURRENT_SOURCE_DIR}/check_layers.sh)
 
 if(GPUPRIM_EMULATOR)
   gpuprim_add_lint_only(build_tests smoke.cu elsewhere.cu load_libraries.cu misuse.cu
-                        float_operators.cu much_shared_memory.cu namespaces.cu nvrtc.cu)
+                        float_operators.cu namespaces.cu nvrtc.cu)
   gpuprim_add_skip(builds "these need the gpu or nvcc preset")
   return()
 endif()
@@ -31,7 +31,6 @@ function(add_smoke_test name)
 endfunction()
 
 add_smoke_test(rdc)
-target_sources(smoke_rdc PRIVATE much_shared_memory.cu)
 add_smoke_test(device_debug -G)
 add_smoke_test(rdc_debug -G)
 set_property(TARGET smoke_rdc smoke_rdc_debug PROPERTY CUDA_SEPARABLE_COMPILATION ON)

@@ -80,10 +80,10 @@ __global__ void find_in_grid(gpu::span<const float> xs, gpu::indexed<float>* out
 
 // It must compile within 48 KiB of shared memory.
 __global__ void reduce_beside_tile(double* out) {
-  __shared__ float tile[7 * 1024];
-  tile[28 * threadIdx.x] = 1;
+  __shared__ float tile[47 * 256];
+  tile[47 * threadIdx.x] = 1;
   __syncthreads();
-  const float x = tile[28 * (threadIdx.x ^ 1U)];
+  const float x = tile[47 * (threadIdx.x ^ 1U)];
   const auto wide = static_cast<double>(x);
   double total = gpu::block_reduce(x);
   total += gpu::block_reduce(wide);
@@ -143,8 +143,9 @@ TEST_CASE("block_reduce serves every thread of any block, twice in a row", "[col
   for (const auto kernel : {reduce_in_block<block_algorithm::shared_memory>,
                             reduce_in_block<block_algorithm::warp_unrolled>,
                             reduce_in_block<block_algorithm::shuffle>}) {
-    for (const dim3 threads : {dim3(1), dim3(7), dim3(32), dim3(33), dim3(36), dim3(45), dim3(192),
-                               dim3(260), dim3(516), dim3(16, 16), dim3(7, 9, 11), dim3(1024)}) {
+    for (const dim3 threads :
+         {dim3(1), dim3(7), dim3(32), dim3(33), dim3(36), dim3(45), dim3(64), dim3(192), dim3(544),
+          dim3(260), dim3(516), dim3(16, 16), dim3(7, 9, 11), dim3(1024)}) {
       const int n = volume(threads);
       INFO("algorithm " << algorithm << ", " << n << " threads");
       const print ordered = ordered_print{}.of(ids(0, n));

@@ -44,8 +44,10 @@ struct writer<Input, span_output<T>> {
   }
   template <class Results>
   GPUPRIM_DEVICE static void store(span_output<T> out, std::int64_t i, const Results& result) {
-    const auto converted = [&](int k) { return convert<T>(result(k)); };
-    written::store(out.data + i, batch_of<T, read::width>(converted));
+    batch<T, read::width> converted;
+    GPUPRIM_UNROLL
+    for (int k = 0; k < read::width; ++k) converted[k] = convert<T>(result(k));
+    written::store(out.data + i, converted);
   }
 };
 
