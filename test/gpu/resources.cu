@@ -58,12 +58,11 @@ void check_no_spills() {
   CHECK(gpu::reduce(filled(1), power_sums<N>{}) == N * large);
 }
 
-struct heavy {
+// It might need many registers, for all that the library knows.
+struct doubled {
   static constexpr bool coherent_loads = true;
-  __device__ float operator()(float x) const { return x; }
+  __device__ int operator()(int x) const { return 2 * x; }
 };
-static_assert(gpu::detail::is_lean<gpu::detail::bound_t<float, op::sum>>);
-static_assert(!gpu::detail::is_lean<gpu::detail::bound_t<float, decltype(op::map(heavy{}))>>);
 
 }  // namespace
 
@@ -75,4 +74,10 @@ TEST_CASE("block_reduce takes 512 bytes, however many kinds a kernel calls", "[r
 TEST_CASE("a wide state stays in registers", "[resources]") {
   check_no_spills<24>();
   check_no_spills<36>();
+}
+
+TEST_CASE("a function of yours is not squeezed into a lean operator's registers", "[resources]") {
+  CHECK(gpu::detail::is_lean<gpu::detail::bound_t<int, op::sum>>);
+  CHECK(!gpu::detail::is_lean<gpu::detail::bound_t<int, decltype(op::map(doubled{}))>>);
+  CHECK(gpu::reduce(filled(1), op::map(doubled{})) == 2 * large);
 }

@@ -36,7 +36,7 @@ template <class Storage>
 struct task_context {
   Storage& storage;
   const workspace_ref& scratch;  // for the plan's meetings
-  bool prefetches;               // whether this block should
+  bool prefetches;               // for a task that prefetches amid its set-up
   previous_kernel_wait wait;
 
   // A hint, for tasks with more to do.

@@ -18,7 +18,7 @@ inline constexpr int line_bytes = 128;
 
 // Larger parameters would slow a launch more than a second launch does.
 inline constexpr int most_parameter_bytes = 12288;
-inline constexpr int small_task_bytes = 256;
+inline constexpr int small_task_bytes = 256;  // too small to hold a table
 
 // A range that is counted in an int ends at or before this.
 inline constexpr int longest_range = 1 << 30;
@@ -44,15 +44,16 @@ inline constexpr int column_storage_bytes = 32768;
 
 // Columns to a thread when rows are aligned: one load of up to four, whose states are small
 // together. To load a whole word is worth half as much state again.
-constexpr int columns_at_once(int element_bytes, int state_bytes) {
+GPUPRIM_HOST_DEVICE constexpr int columns_at_once(int element_bytes, int state_bytes) {
   if (element_bytes != lowest_bit(element_bytes)) return 1;
-  const int in_one_load = min_of(min_of(16 / element_bytes, 4), small_state_bytes / state_bytes);
+  const int in_one_load = min_of(16 / element_bytes, 4, small_state_bytes / state_bytes);
   const int in_one_word = min_of(4 / element_bytes, small_state_bytes * 3 / 2 / state_bytes);
   return power_of_two_below(max_of(in_one_load, in_one_word));
 }
 
 // Rows of them in a batch. Each takes at least one register, and with more they would spill.
-constexpr int column_rows_at_once(int element_bytes, int columns, int state_bytes) {
+GPUPRIM_HOST_DEVICE constexpr int column_rows_at_once(int element_bytes, int columns,
+                                                      int state_bytes) {
   int most = state_bytes > tiny_state_bytes || element_bytes == 1 ? 16 : 32;
   const bool unpacks_bytes = element_bytes == 1 && columns > 1;
   if (state_bytes > (unpacks_bytes ? tiny_state_bytes : small_state_bytes)) most = 8;
@@ -69,7 +70,7 @@ inline constexpr int lean_segment_registers = 48;
 inline constexpr int segment_tile_registers = 80;
 
 // A merge holds two states, and a quarter of a thread's registers is left for each.
-constexpr int registers_for_state(int state_bytes) {
+GPUPRIM_HOST_DEVICE constexpr int registers_for_state(int state_bytes) {
   return clamped(power_of_two_above(state_bytes), usual_registers, 256);
 }
 
@@ -79,7 +80,7 @@ struct launch_bounds {
 };
 
 // Blocks shrink if so many threads cannot each have so many registers.
-constexpr launch_bounds bounds_for(int threads, int registers) {
+GPUPRIM_HOST_DEVICE constexpr launch_bounds bounds_for(int threads, int registers) {
   const int resident = min_of(65536 / registers, GPUPRIM_MOST_RESIDENT_THREADS);
   return {min_of(threads, resident), max_of(resident / threads, 1)};
 }

@@ -27,9 +27,8 @@ struct thin_task : task_base {
   static constexpr launch_bounds bounds = bounds_for(block_threads, registers_for<R>);
 
   static constexpr bool defers_wait = true;
-  static constexpr int jobs_each = power_of_two_below(
-      min_of(min_of(batch_bytes / thin_batch / size_of<T>, batch_bytes / size_of<identity_t<R>>),
-             thin_batch));
+  static constexpr int jobs_each = power_of_two_below(min_of(
+      batch_bytes / thin_batch / size_of<T>, batch_bytes / size_of<identity_t<R>>, thin_batch));
 
   const T* data;
   R reducer;
