@@ -172,12 +172,13 @@ class random_calls {
 
   void batch() const {
     std::vector<std::size_t> sizes(draw_.between(2, 500));
-    const double most = static_cast<double>(draw_size() / sizes.size() + 2);
+    const double most = static_cast<double>(draw_size()) / static_cast<double>(sizes.size()) + 2;
     std::size_t total = 0;
     for (std::size_t& size : sizes) total += size = draw_.between(most / 2, 2 * most);
     measure("batch", std::to_string(sizes.size()) + " in " + std::to_string(total), total,
             sizes.size(), [&](window at) {
               std::vector<gpu::span<const T>> arrays;
+              arrays.reserve(sizes.size());
               for (const std::size_t size : sizes) {
                 arrays.emplace_back(
                     arrays.empty() ? at.in<T>() : arrays.back().data() + arrays.back().size(),

@@ -46,8 +46,8 @@ template <int Rows, class R, class T, int Width>
 GPUPRIM_DEVICE void absorb_some_rows(const R& reducer, batch<identity_t<R>, Width>& states,
                                      int columns, const batch<T, Width>* loaded,
                                      row_walk<int> walk) {
-  if ((Rows - 1) * walk.turns < walk.count)
-    return absorb_rows<Rows>(reducer, states, columns, loaded, walk.index, walk.step);
+  const bool has_all = (Rows - 1) * walk.turns < walk.count;
+  if (has_all) return absorb_rows<Rows>(reducer, states, columns, loaded, walk.index, walk.step);
   GPUPRIM_UNROLL
   for (int r = 0; r < Rows - 1; ++r) {
     if (r > 0 && r * walk.turns >= walk.count) break;

@@ -62,9 +62,9 @@ struct tuning {
 
   struct for_segments {
     int tiles_length = 200;           // tiles take shorter segments: @
-    int narrow_tiles_length = 24;     // of elements below 4 bytes: @
-    int costly_tiles_length = 10;     // if the state is not tiny: @
-    int wide_tiles_length = 64;       // unless elements have 8 bytes: @
+    int narrow_length = 24;           // of elements below 4 bytes: @
+    int costly_length = 10;           // if the state is not tiny: @
+    int wide_length = 64;             // unless elements have 8 bytes: @
     int block_batches = 144;          // blocks take longer segments: @
     int costly_block_batches = 1024;  // if the state is not tiny: @
     int few_block_batches = 2;        // if the segments are few: @

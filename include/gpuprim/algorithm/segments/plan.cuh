@@ -68,9 +68,8 @@ inline segment_method choose_method(segments_shape shape, work_traits work, int 
 
   // Tiles absorb one element at a time, which costs more the narrower the elements and the larger
   // the state.
-  int longest = work.element_bytes < 4 ? tune.narrow_tiles_length : tune.tiles_length;
-  if (is_costly)
-    longest = work.element_bytes < 8 ? tune.costly_tiles_length : tune.wide_tiles_length;
+  int longest = work.element_bytes < 4 ? tune.narrow_length : tune.tiles_length;
+  if (is_costly) longest = work.element_bytes < 8 ? tune.costly_length : tune.wide_length;
   if (fits_tiles(work) && shape.average() < longest) return segment_method::tiles;
   return segment_method::teams;
 }
@@ -85,8 +84,8 @@ struct path_choice {
 
 inline segments_plan cut_path(segments_shape shape, work_traits work, path_choice choice) {
   segments_mapping map{};
-  while (1 << map.step_bits < max_of(choice.weight, shape.elements / most_steps + 1))
-    ++map.step_bits;
+  const std::int64_t least_step = max_of(choice.weight, shape.elements / most_steps + 1);
+  while (1 << map.step_bits < least_step) ++map.step_bits;
   const std::int64_t load = shape.elements + (shape.segments << map.step_bits);
   launch_plan launch{max_of(choice.blocks, load / (longest_range / 4))};
   const bool meets = choice.balances && launch.blocks > 1;
