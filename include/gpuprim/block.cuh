@@ -26,14 +26,14 @@ GPUPRIM_DEVICE result_t<T, Op> block_reduce(const accumulator<T, Op>& mine) {
   const auto& reducer = mine.reducer();
   state_t<T, Op> state = mine.state();
   if constexpr (Algorithm == block_algorithm::shuffle && can_rake<bound_t<T, Op>>) {
-    return reducer.finish(block_all_merge(reducer, state, block));
+    return reducer.finish(block_rake(reducer, state, block));
   } else {
     if constexpr (Algorithm == block_algorithm::shared_memory) {
-      merge_levels(reducer, state, block, static_shared_memory<tree_storage>(), 1);
+      merge_levels(reducer, state, block, user_states<tree_storage>(), 1);
     } else if constexpr (Algorithm == block_algorithm::warp_unrolled) {
-      merge_levels_unrolled(reducer, state, block, static_shared_memory<tree_storage>());
+      merge_levels_unrolled(reducer, state, block, user_states<tree_storage>());
     } else {
-      auto& storage = user_storage<user_states, user_block_storage<state_t<T, Op>>>();
+      auto& storage = user_states<block_storage<state_t<T, Op>>>();
       state = block_merge<warps::any>(reducer, state, block, storage);
     }
     return broadcast<result_t<T, Op>>(block, [&] { return reducer.finish(state); });

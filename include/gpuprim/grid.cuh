@@ -45,8 +45,7 @@ GPUPRIM_DEVICE void grid_reduce(const accumulator<T, Op>& mine, const Out& out,
       *out = mine.reducer().finish(state);
     }
   };
-  auto& storage =
-      detail::user_storage<detail::user_states, detail::user_block_storage<state_type>>();
+  auto& storage = detail::user_states<detail::block_storage<state_type>>();
   detail::grid_merge<detail::warps::any>(mine.reducer(), mine.state(), block, job, storage, put);
   detail::sync_block();
 }

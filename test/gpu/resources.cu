@@ -16,7 +16,8 @@ __global__ void many_kinds(float* xs) {
   xs[threadIdx.x] = gpu::block_reduce(x) + gpu::block_reduce(x, op::max{}) +
                     gpu::block_reduce(x, op::argmax{}).value +
                     gpu::block_reduce(x, op::moments{}).mean +
-                    gpu::block_reduce(x, op::exact_sum{});
+                    gpu::block_reduce(x, op::exact_sum{}) +
+                    gpu::block_reduce<gpu::block_algorithm::shared_memory>(x);
 }
 
 // The sums of the first N powers.
@@ -66,9 +67,9 @@ struct doubled {
 
 }  // namespace
 
-TEST_CASE("block_reduce takes 512 bytes, however many kinds a kernel calls", "[resources]") {
-  CHECK(attributes_of(one_kind).sharedSizeBytes <= 512);
-  CHECK(attributes_of(many_kinds).sharedSizeBytes <= 512);
+TEST_CASE("block_reduce takes one storage, however many kinds a kernel calls", "[resources]") {
+  CHECK(attributes_of(one_kind).sharedSizeBytes <= 4096 + 16);
+  CHECK(attributes_of(many_kinds).sharedSizeBytes == attributes_of(one_kind).sharedSizeBytes);
 }
 
 TEST_CASE("a wide state stays in registers", "[resources]") {

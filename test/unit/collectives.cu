@@ -80,10 +80,10 @@ __global__ void find_in_grid(gpu::span<const float> xs, gpu::indexed<float>* out
 
 // It must compile within 48 KiB of shared memory.
 __global__ void reduce_beside_tile(double* out) {
-  __shared__ float tile[47 * 256];
-  tile[47 * threadIdx.x] = 1;
+  __shared__ float tile[43 * 256];
+  tile[43 * threadIdx.x] = 1;
   __syncthreads();
-  const float x = tile[47 * (threadIdx.x ^ 1U)];
+  const float x = tile[43 * (threadIdx.x ^ 1U)];
   const auto wide = static_cast<double>(x);
   double total = gpu::block_reduce(x);
   total += gpu::block_reduce(wide);

@@ -7,24 +7,17 @@
 
 namespace gpuprim::detail {
 
-// A state for each warp but one. States beyond MostBytes pass in pieces.
-template <class State, int MostBytes = 128>
-using block_storage = exchange_slots<State, most_warps - 1, MostBytes>;
-
-// Thread k gets the state of warp k's first lane, if there is such a warp.
-template <class State, class Storage>
-GPUPRIM_DEVICE State gather_warps(const State& state, team block, Storage& storage) {
-  const slot_use write{block.rank > 0 && lane_of(block.rank) == 0, warp_of(block.rank) - 1};
-  const slot_use read{block.rank > 0 && block.rank < warps_in(block), block.rank - 1};
-  return exchange(state, storage, write, read, block_barrier{});
-}
+// A state for each warp but one, in less than 4 KiB.
+template <class State>
+using block_storage = exchange_slots<State, most_warps - 1, 128>;
 
 // The library's own blocks are whole warps, which spares their kernels the other case.
 enum class warps { whole, any };
 
 // Thread 0 gets the states merged in order.
-template <warps Warps = warps::whole, class R, class State, class Storage>
-GPUPRIM_DEVICE State block_merge(const R& reducer, State state, team block, Storage& storage) {
+template <warps Warps = warps::whole, class R, class State>
+GPUPRIM_DEVICE State block_merge(const R& reducer, State state, team block,
+                                 block_storage<State>& storage) {
   const int lane = lane_of(block.rank);
   const int lanes = block.size - (block.rank - lane);
   if (Warps == warps::whole || lanes >= warp_size) {
@@ -34,8 +27,10 @@ GPUPRIM_DEVICE State block_merge(const R& reducer, State state, team block, Stor
   }
   if (block.size <= warp_size) return state;
 
-  const int count = warps_in(block);
-  state = gather_warps(state, block, storage);
+  const int count = warp_of(block.size + warp_size - 1);
+  const slot_use write{block.rank > 0 && lane == 0, warp_of(block.rank) - 1};
+  const slot_use read{block.rank > 0 && block.rank < count, lane - 1};
+  state = exchange(state, storage, write, read, block_barrier{});
   if (block.rank >= warp_size) return state;
   if (lane >= count) state = reducer.identity();
   // A few levels of plain arithmetic are quicker than a whole warp's merge.

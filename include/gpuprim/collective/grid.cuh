@@ -36,9 +36,9 @@ GPUPRIM_DEVICE identity_t<R> merge_share(const R& reducer, int count, team threa
 }
 
 // One thread of the meeting's blocks calls done(the states of all their threads, merged in order).
-template <warps Warps = warps::whole, class R, class State, class Storage, class Done>
+template <warps Warps = warps::whole, class R, class State, class Done>
 GPUPRIM_DEVICE void grid_merge(const R& reducer, State state, team block, const meeting<State>& job,
-                               Storage& storage, const Done& done) {
+                               block_storage<State>& storage, const Done& done) {
   constexpr int most_loads = 5;  // with which a warp covers a block from each multiprocessor
   state = block_merge<Warps>(reducer, state, block, storage);
   if (job.blocks.size > 1) {

@@ -42,12 +42,9 @@ GPUPRIM_DEVICE team linear_grid() {
 
 GPUPRIM_DEVICE int lane_of(int thread) { return thread & (warp_size - 1); }
 GPUPRIM_DEVICE int warp_of(int thread) { return thread >> 5; }
-GPUPRIM_DEVICE int warps_in(team block) { return warp_of(block.size + warp_size - 1); }
 
 // How many lanes in a row, from the first, are in the mask.
 GPUPRIM_DEVICE int trailing_ones(unsigned mask) { return count_ones(mask & ~(mask + 1)); }
-
-GPUPRIM_DEVICE int bit_width(int x) { return 32 - leading_zeros(static_cast<unsigned>(x)); }
 
 // For a power of two.
 GPUPRIM_DEVICE int log2_of(int power) { return count_ones(static_cast<unsigned>(power) - 1); }

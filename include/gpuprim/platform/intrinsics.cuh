@@ -154,7 +154,8 @@ GPUPRIM_DEVICE void prefetch_sector(const void* address) {
 }
 
 // Starts fetching the whole 16-byte words of [first, last) into L2. All 32 lanes call it alike.
-GPUPRIM_DEVICE void prefetch_by_warp(const void* first, const void* last, int lane) {
+GPUPRIM_DEVICE void prefetch_by_warp(const void* first, const void* last) {
+  const unsigned lane = threadIdx.x % 32;
   const std::size_t begin = (__cvta_generic_to_global(first) + 15) & ~std::size_t{15};
   const std::size_t end = __cvta_generic_to_global(last) & ~std::size_t{15};
 #if __CUDA_ARCH__ >= 900
@@ -163,7 +164,7 @@ GPUPRIM_DEVICE void prefetch_by_warp(const void* first, const void* last, int la
                  "r"(static_cast<std::uint32_t>(end - begin)));
   }
 #else
-  for (std::size_t at = begin + 64U * static_cast<unsigned>(lane); at < end; at += 64U * 32U) {
+  for (std::size_t at = begin + 64U * lane; at < end; at += 64U * 32U) {
     asm volatile("prefetch.global.L2 [%0];" ::"l"(at));
   }
 #endif

@@ -40,9 +40,8 @@ struct reader<span_input<T>, Written...> {
   GPUPRIM_DEVICE static batch<T, width> load(const input& in, std::int64_t i) {
     return pack<T, width>::template load<Reuse, is_aligned>(in.data + i);
   }
-  GPUPRIM_DEVICE static void prefetch(const input& in, std::int64_t begin, std::int64_t end,
-                                      int lane) {
-    prefetch_by_warp(in.data + begin, in.data + end, lane);
+  GPUPRIM_DEVICE static void prefetch(const input& in, std::int64_t begin, std::int64_t end) {
+    prefetch_by_warp(in.data + begin, in.data + end);
   }
 };
 
@@ -71,10 +70,8 @@ struct reader<zip_input<std::index_sequence<Index...>, Ts...>, Written...> {
     return batch_of<zipped<Ts...>, width>(
         [&](int k) { return zipped<Ts...>(gpuprim::get<Index>(packs)[k]...); });
   }
-  GPUPRIM_DEVICE static void prefetch(const input& in, std::int64_t begin, std::int64_t end,
-                                      int lane) {
-    (prefetch_by_warp(gpuprim::get<Index>(in.data) + begin, gpuprim::get<Index>(in.data) + end,
-                      lane),
+  GPUPRIM_DEVICE static void prefetch(const input& in, std::int64_t begin, std::int64_t end) {
+    (prefetch_by_warp(gpuprim::get<Index>(in.data) + begin, gpuprim::get<Index>(in.data) + end),
      ...);
   }
 };
@@ -93,7 +90,7 @@ struct reader<generated_input<F>, Written...> {
   GPUPRIM_DEVICE static batch<value_type, width> load(const input& in, std::int64_t i) {
     return batch_of<value_type, width>([&](int k) { return in.at(i + k); });
   }
-  GPUPRIM_DEVICE static void prefetch(const input&, std::int64_t, std::int64_t, int) {}
+  GPUPRIM_DEVICE static void prefetch(const input&, std::int64_t, std::int64_t) {}
 };
 
 template <class Reader>

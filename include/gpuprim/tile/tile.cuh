@@ -83,10 +83,9 @@ GPUPRIM_DEVICE auto load_clamped(const Input& in, Index first, Index begin, Inde
 // A block starts fetching its tile of `size` elements.
 template <class Reader, class Input>
 GPUPRIM_DEVICE void prefetch_tile(const Input& in, int size) {
-  const team block = linear_block();
   const std::int64_t begin = std::int64_t{linear_grid().rank} * size;
-  if (block.rank < warp_size && begin < in.size) {
-    Reader::prefetch(in, begin, min_of(begin + size, in.size), block.rank);
+  if (linear_block().rank < warp_size && begin < in.size) {
+    Reader::prefetch(in, begin, min_of(begin + size, in.size));
   }
 }
 

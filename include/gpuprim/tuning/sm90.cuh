@@ -43,7 +43,7 @@ struct tuning {
     int wave_batches = 4;         // least for each thread, in waves: @
     int least_waves = 4;          // worth having: @
     int most_waves = 8;           // @
-    int prefetch_bytes = 10240;   // most for a warp: @
+    int prefetch_bytes = 5120;    // most for a warp: @
   } rows;
 
   struct for_columns {
@@ -54,6 +54,7 @@ struct tuning {
     int piece_batches = 4;       // most for each thread, in pieces: @
     int tiny_piece_bytes = 16;   // that warps read downwards: @
     int tile_bytes = 128;        // across: @
+    int long_rounds = 8;         // beyond which tiles are doubled: @
     int wide_tile_bytes = 512;   // if rows start within cache lines: @
     int narrow_tile_bytes = 32;  // least, to save a meeting: @
     int fills_percent = 90;      // of the GPU: @

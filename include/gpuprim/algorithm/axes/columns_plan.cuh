@@ -62,7 +62,8 @@ inline tile_shape choose_tile(const columns_mapping& map, int pack_bytes, int gr
   // Narrow tiles leave their last block less to merge. Wide ones are kinder to the memory, all the
   // more if they do not start at cache lines.
   const bool starts_at_lines = rows.stride * work.element_bytes % line_bytes == 0;
-  const int tile_bytes = starts_at_lines || rounds == 0 ? tune.tile_bytes : tune.wide_tile_bytes;
+  int tile_bytes = starts_at_lines || rounds == 0 ? tune.tile_bytes : tune.wide_tile_bytes;
+  if (rounds > tune.long_rounds) tile_bytes *= 2;
   std::int64_t tiles = divide_up(map.packs, min_of(packs_in(tile_bytes), threads));
 
   // A whole number of blocks to a tile must about fill the GPU.

@@ -32,17 +32,15 @@ struct rows_task : task_base {
 
   // A warp fetches all its rows, or else its first tile.
   GPUPRIM_DEVICE void prefetch_rows(int rank) const {
-    const int lane = lane_of(linear_block().rank);
-    const std::int64_t job = job_of(linear_block().rank - lane);
+    const std::int64_t job = job_of(linear_block().rank & -warp_size);
     const std::int64_t begin = warp_of(rank) * map.piece;
     if (By == rows_by::lanes_in_matrix && job < map.jobs) {
       const auto last = min_of(job_of(linear_block().rank | (warp_size - 1)), map.jobs - 1);
       const std::int64_t pitch = map.layout.kept.loop[0].stride;
-      reader<Input>::prefetch(in, job * pitch, last * pitch + map.length, lane);
+      reader<Input>::prefetch(in, job * pitch, last * pitch + map.length);
     } else if (By == rows_by::blocks && begin < map.length) {
       const auto at = map.layout.kept.locate(job).offset + map.layout.reduced.locate(begin).offset;
-      const auto end = min_of(at + warp_size * batch_size<reader<Input>>, in.size);
-      reader<Input>::prefetch(in, at, end, lane);
+      reader<Input>::prefetch(in, at, min_of(at + warp_size * batch_size<reader<Input>>, in.size));
     }
   }
 

@@ -55,7 +55,7 @@ struct segments_task : task_base {
     };
     const std::int64_t begin =
         min_of(so_far_into(path.elements) + warp / partitions * map.warp_prefetch, in.size);
-    reader<Input>::prefetch(in, begin, min_of(begin + map.warp_prefetch, in.size), lane);
+    reader<Input>::prefetch(in, begin, min_of(begin + map.warp_prefetch, in.size));
     if (warp < partitions) {
       prefetch_sector(path.offsets + min_of(so_far_into(path.segments) + lane, path.segments));
     }

@@ -86,7 +86,7 @@ inline void release_to_host(std::uint64_t* word, std::uint64_t x) { *word = x; }
 inline void prefetch_sector(const void* address) {
   static_cast<void>(*static_cast<const volatile char*>(address));
 }
-inline void prefetch_by_warp(const void* first, const void* last, int) {
+inline void prefetch_by_warp(const void* first, const void* last) {
   if (first >= last) return;
   prefetch_sector(first);
   prefetch_sector(static_cast<const char*>(last) - 1);
