@@ -65,7 +65,8 @@ struct columns_task : task_base {
       at.down.rank = thread / map.piece % map.down;
       at.across.rank = thread / map.piece / map.down * map.piece + thread % map.piece;
     }
-    const std::int64_t pack = std::int64_t{at.tile} * map.across + at.across.rank;
+    // Widened with its sign, the rank would be kept for later in two registers, and spill.
+    const auto pack = std::int64_t{at.tile} * map.across + static_cast<unsigned>(at.across.rank);
     at.is_active = pack < map.packs && at.down.rank < map.down;
     at.column = map.layout.kept.locate(at.is_active ? pack : 0);
     const int row = at.blocks.rank * map.down + at.down.rank;
