@@ -10,8 +10,6 @@ endif()
 
 # The oldest standard that the headers promise.
 set(CMAKE_CUDA_STANDARD 17)
-# Relocatable code does not link at the level that CI compiles with.
-string(REPLACE Ofast-compile=max Ofast-compile=mid CMAKE_CUDA_FLAGS_RELEASE "${CMAKE_CUDA_FLAGS_RELEASE}")
 
 # ---- Every public header alone. The MPI and NCCL tests start with theirs.
 file(GLOB headers RELATIVE ${PROJECT_SOURCE_DIR}/include/gpuprim ${PROJECT_SOURCE_DIR}/include/gpuprim/*.cuh)
@@ -122,3 +120,8 @@ if(TARGET nccl_tests)
   target_include_directories(doc_snippets PRIVATE ${NCCL_INCLUDE_DIR})
   target_compile_definitions(doc_snippets PRIVATE HAS_RANKS)
 endif()
+
+# ---- All of this folder, for CI
+get_directory_property(targets BUILDSYSTEM_TARGETS)
+add_custom_target(builds)
+add_dependencies(builds ${targets})
