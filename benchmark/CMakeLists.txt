@@ -10,6 +10,9 @@ if(GPUPRIM_EMULATOR)
   return()
 endif()
 
+# nvcc may use GCC 12, which sees an overlap in "text" + std::string.
+add_compile_options(-Xcompiler=-Wno-restrict)
+
 gpuprim_add_program(benchmarks ${sources})
 target_link_libraries(benchmarks PRIVATE benchmark::benchmark CUDA::cublas)
 
