@@ -70,7 +70,8 @@ TEST_CASE("plans cover their input, and scratch stays within a default workspace
             rows);
 
     const std::size_t flat = most_flat_scratch_bytes(work, h100.multiprocessors);
-    for (const device_facts device : {h100, {132, 2048}, {132, 2048, 256}, {132, 256, 256}}) {
+    const device_facts devices[] = {h100, {132, 2048}, {132, 2048, 256}, {132, 256, 256}};
+    for (const device_facts device : devices) {
       REQUIRE(plan_flat(rows * columns, work, device, tune.flat).scratch.bytes <= flat);
     }
     std::size_t segments = 0;
