@@ -47,12 +47,18 @@ int capture_status(cudaStream_t, CUstreamCaptureStatus* status) {
   return answer(status, CU_STREAM_CAPTURE_STATUS_NONE);
 }
 
-// The library asks for the buffer's id, or for the device pointer and then the memory type.
+// The library asks for the buffer's id, or for the device pointer, the memory type and perhaps the
+// allocation's start and size.
 int pointer_attributes(unsigned count, CUpointer_attribute*, void** answers, void* pointer) {
   if (count == 1) return answer(static_cast<void**>(answers[0]), pointer);
   cudaPointerAttributes found{};
   cudaPointerGetAttributes(&found, pointer);
   *static_cast<void**>(answers[0]) = found.devicePointer;
+  if (count == 4 && found.devicePointer != nullptr) {
+    const std::span<const char> whole = allocation_around(pointer);
+    *static_cast<const void**>(answers[2]) = whole.data();
+    *static_cast<std::size_t*>(answers[3]) = whole.size();
+  }
   return answer(static_cast<unsigned*>(answers[1]),
                 found.type == cudaMemoryTypeManaged ? cudaMemoryTypeDevice : found.type);
 }

@@ -3,6 +3,8 @@
 
 #include <cuda.h>
 
+#include <span>
+
 struct CUctx_st {
   unsigned long long id;
   bool is_green;
@@ -16,6 +18,9 @@ struct CUstream_st {
 namespace emulator {
 
 void bind_primary_context();
+
+// For a pointer into one.
+std::span<const char> allocation_around(const void* pointer);
 
 template <class T, class Value>
 cudaError_t answer(T* where, const Value& value) {

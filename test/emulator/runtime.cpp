@@ -63,6 +63,13 @@ T* make(const T& value) {
 
 long emulator::allocations_and_memsets() { return memory_calls; }
 
+std::span<const char> emulator::allocation_around(const void* pointer) {
+  const std::lock_guard<std::mutex> lock(allocations_mutex);
+  const auto& [start, found] =
+      *std::prev(allocations().upper_bound(static_cast<const char*>(pointer)));
+  return {start, found.bytes};
+}
+
 long long clock64() { return std::chrono::steady_clock::now().time_since_epoch().count(); }
 
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)

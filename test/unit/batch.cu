@@ -102,3 +102,17 @@ TEST_CASE("a batch refuses wrong sizes and overlap between its arrays", "[batch]
   gpu::reduce_batch<float>({a, b}, c);
   CHECK(to_host(memory)[5] == 7);
 }
+
+TEST_CASE("a long list's arrays are each checked, although they share allocations", "[batch]") {
+  const on_device<int> ones(host_array<int>(40, 1));
+  const on_device<int> twos(host_array<int>(40, 2));
+  std::vector<span<const int>> arrays(40);
+  for (std::size_t k = 0; k < 40; ++k) arrays[k] = (k % 2 == 0 ? ones : twos).view().last(k);
+  gpu::device_buffer<std::int64_t> sums(arrays.size());
+  gpu::reduce_batch(arrays, sums);
+  CHECK(sums.to_host()[38] == 38);
+  CHECK(sums.to_host()[39] == 78);
+
+  arrays[30] = span<const int>(static_cast<const int*>(nullptr), 3);
+  CHECK_REFUSED(gpu::reduce_batch(arrays, sums), "gpu::reduce_batch: spans[30] is a null pointer");
+}

@@ -42,7 +42,7 @@ class argument_name {
  private:
   const char* name_;
   std::size_t position_;
-  char text_[40] = {};
+  char text_[40];
 };
 
 // Reports "<call>: <printf-style text>".

@@ -5,6 +5,7 @@
 #include <gpuprim/platform/launch.cuh>
 #include <gpuprim/platform/nvtx.cuh>
 #include <gpuprim/runtime/context.cuh>
+#include <gpuprim/runtime/memory_facts.cuh>
 #include <gpuprim/runtime/workspace.cuh>
 
 namespace gpuprim {
@@ -66,6 +67,7 @@ class call {
 
   const char* name() const { return name_; }
   cudaStream_t stream() const { return stream_; }
+  bool has_workspace() const { return workspace_.memory != nullptr; }
   int multiprocessors() const { return context_.multiprocessors; }
   const detail::tuning& tuning() const { return context_.tuning; }
 
@@ -111,7 +113,7 @@ class call {
   // The GPU's address for `pointer`.
   template <class T>
   T* reachable(T* pointer, detail::argument_name argument) const {
-    const memory_facts memory(pointer, name_);
+    const memory_facts memory = allocations_.facts_about(pointer, name_);
     if constexpr (std::is_const_v<T>) {
       ++inputs_;
       if (memory.type == CU_MEMORYTYPE_DEVICE) ++inputs_on_device_;
@@ -218,8 +220,6 @@ class call {
   }
 
  private:
-  bool has_workspace() const { return workspace_.memory != nullptr; }
-
   // A mailbox might have to be allocated, so the result takes the place of the partial states.
   template <class Result, class Enqueue>
   Result wait_in_workspace(const Enqueue& enqueue) const {
@@ -246,6 +246,7 @@ class call {
   workspace_ref workspace_;
   context& context_;
   bool capturing_;
+  mutable recent_allocations allocations_;
   mutable int inputs_ = 0;
   mutable int inputs_on_device_ = 0;
 };

@@ -181,31 +181,4 @@ GPUPRIM_RARE inline void require_stream_on(int device, cudaStream_t stream, cons
   }
 }
 
-// No two allocations of a process have the same id. It is 0 where there is none.
-inline unsigned long long allocation_id(const void* pointer, const char* call) {
-  CUpointer_attribute wanted = CU_POINTER_ATTRIBUTE_BUFFER_ID;
-  unsigned long long id = 0;
-  void* answer = &id;
-  throw_on_driver_error(driver::get(call).pointer_attributes(
-                            1, &wanted, &answer, reinterpret_cast<CUdeviceptr>(pointer)),
-                        call);
-  return id;
-}
-
-struct memory_facts {
-  CUdeviceptr address = 0;  // for the current device; 0 if that cannot reach the memory
-  unsigned type = 0;        // a CUmemorytype, or 0 if CUDA does not know the memory
-
-  bool is_ordinary() const { return type == 0; }
-
-  memory_facts(const void* pointer, const char* call) {
-    CUpointer_attribute wanted[] = {CU_POINTER_ATTRIBUTE_DEVICE_POINTER,
-                                    CU_POINTER_ATTRIBUTE_MEMORY_TYPE};
-    void* answers[] = {&address, &type};
-    throw_on_driver_error(driver::get(call).pointer_attributes(
-                              2, wanted, answers, reinterpret_cast<CUdeviceptr>(pointer)),
-                          call);
-  }
-};
-
 GPUPRIM_END_PER_BUILD

@@ -8,7 +8,7 @@
 
 #include <gpuprim/core/scratch.cuh>
 #include <gpuprim/runtime/buffer.cuh>
-#include <gpuprim/runtime/driver.cuh>
+#include <gpuprim/runtime/memory_facts.cuh>
 
 #include <atomic>
 #include <mutex>

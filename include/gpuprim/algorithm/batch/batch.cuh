@@ -69,23 +69,32 @@ void reduce_batch(const runtime::call& call, const std::vector<Input>& ins, cons
   using task = reduce_batch_task<Input, R, Output>;
   constexpr int capacity = decltype(task::table)::capacity;
 
-  // All is planned first, so that a workspace that is too small is refused before any launch.
-  std::vector<std::pair<task, launch_plan>> launches;
-  for (std::size_t first = 0; first < ins.size(); first += capacity) {
+  const device_facts device = device_for<task>(call);
+  task arrays{{}, {}, reducer, out, 0};
+  const auto plan_from = [&](std::size_t first) {
     const span<const Input> group{&ins[first], min_of(ins.size() - first, capacity)};
     std::int64_t elements = 0;
     for (const Input& in : group) elements += in.size;
-    const std::int64_t share = plan_batch_share(elements, capacity, task::work,
-                                                device_for<task>(call), call.tuning().batch);
-    decltype(task::table) table;
-    for (const Input& in : group) table.push(in, max_of(divide_up(in.size, share), 1));
+    const std::int64_t share =
+        plan_batch_share(elements, capacity, task::work, device, call.tuning().batch);
+    arrays.table.count = 0;
+    arrays.first_result = static_cast<std::int64_t>(first);
+    for (const Input& in : group) {
+      arrays.table.push(in, in.size <= share ? 1 : divide_up(in.size, share));
+    }
+    launch_plan plan{arrays.table.blocks()};
+    plan.scratch = task::work.scratch_for(arrays.table.count, plan.blocks);
+    return plan;
+  };
 
-    launch_plan plan{table.blocks()};
-    plan.scratch = task::work.scratch_for(table.count, plan.blocks);
-    call.require_room(plan.scratch.bytes);
-    launches.emplace_back(task{{}, table, reducer, out, static_cast<std::int64_t>(first)}, plan);
+  // A workspace that is too small for a later launch is refused before the first.
+  for (std::size_t first = capacity; call.has_workspace() && first < ins.size();
+       first += capacity) {
+    call.require_room(plan_from(first).scratch.bytes);
   }
-  for (const auto& [arrays, plan] : launches) run(call, arrays, plan);
+  for (std::size_t first = 0; first < ins.size(); first += capacity) {
+    run(call, arrays, plan_from(first));
+  }
 }
 
 template <class Input, class Output, class F>
