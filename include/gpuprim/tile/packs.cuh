@@ -22,6 +22,8 @@ template <class... Ts>
 constexpr int choose_pack_width() {
   int width = 16;
   ((width = min_of(width, widest_pack<Ts>)), ...);
+  // Those of very many arrays must still fit in registers together.
+  while (width > 1 && width * (0 + ... + size_of<Ts>) > most_pack_bytes) width /= 2;
   ((width = max_of(width, elements_to_fill<Ts>(4))), ...);
   return width;
 }
@@ -67,7 +69,7 @@ struct pack {
   template <reuse Reuse, bool IsAligned = true>
   GPUPRIM_DEVICE static batch<T, Width> load(const T* first) {
     [[maybe_unused]] const auto* from = reinterpret_cast<const word*>(first);
-    if constexpr (!IsAligned) {
+    if constexpr (!IsAligned && static_cast<int>(alignof(T)) < word_bytes) {
       return load_shifted(first);
     } else if constexpr (Reuse == reuse::none && bytes == 16) {
       return elements_in<T, Width>(load_once(from));

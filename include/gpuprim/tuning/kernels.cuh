@@ -12,6 +12,12 @@ inline constexpr int block_warps = block_threads / warp_size;
 // in flight for the full bandwidth.
 inline constexpr int batch_bytes = 64;
 
+// With one pack of each, the spans of a zip take at most this. A shifted load takes up to twice.
+inline constexpr int most_pack_bytes = 96;
+
+// Where states are wide, a team has L2 fetch its tile so many rounds before it loads it.
+inline constexpr int tiles_ahead = 2;
+
 // Large grids start their packs at a multiple of this. A mere cache line costs up to 1.5%.
 inline constexpr int best_alignment = 1024;
 inline constexpr int line_bytes = 128;
@@ -60,10 +66,19 @@ GPUPRIM_HOST_DEVICE constexpr int column_rows_at_once(int element_bytes, int col
   return power_of_two_below(min_of(batch_bytes / (columns * element_bytes), most));
 }
 
+// Five blocks' boxes fit in a multiprocessor, and some arrive while others are read.
+inline constexpr int box_threads = 256;
+inline constexpr int box_bytes = 41 << 10;
+
+// Shared memory for a block's uncertain estimates. Any further ones are redone more slowly.
+inline constexpr int doubt_bytes = 2048;
+
 // ---- The register budget
 
 inline constexpr int lean_registers = 32;
 inline constexpr int usual_registers = 64;
+inline constexpr int most_registers = 256;
+inline constexpr int box_registers = 48;  // of five blocks
 // With fewer, long segments spill. The input then drives the spills out of L1, which costs 10%.
 inline constexpr int lean_segment_registers = 48;
 // Fewer blocks than usual, so that their shared memory leaves L1 room for the loads in flight.
@@ -71,7 +86,7 @@ inline constexpr int segment_tile_registers = 80;
 
 // A merge holds two states, and a quarter of a thread's registers is left for each.
 GPUPRIM_HOST_DEVICE constexpr int registers_for_state(int state_bytes) {
-  return clamped(power_of_two_above(state_bytes), usual_registers, 256);
+  return clamped(power_of_two_above(state_bytes), usual_registers, most_registers);
 }
 
 struct launch_bounds {
