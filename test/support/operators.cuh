@@ -101,6 +101,18 @@ struct short_print {
   __device__ affine finish(affine s) const { return s; }
 };
 
+// A sink's function that shows whether each result came exactly once.
+template <class Result>
+struct counting_store {
+  Result* results;
+  std::uint32_t* times;
+
+  __device__ void operator()(std::int64_t i, const Result& result) const {
+    results[i] = result;
+    gpu::detail::atomic_add(times + i, 1U);
+  }
+};
+
 // An element of so many bytes.
 template <class Part, std::size_t Count>
 struct record {

@@ -53,4 +53,8 @@ using block_state_t = typename R::block_state;
 template <class R>
 inline constexpr bool has_block_state = compiles<block_state_t, R>;
 
+// `as_estimate`: gives a cheaper reducer to try first, as core/estimate.cuh describes.
+template <class R>
+using estimate_call_t = decltype(std::declval<const R&>().as_estimate());
+
 }  // namespace gpuprim::detail

@@ -1,6 +1,7 @@
 // What the adaptors of one operator share.
 #pragma once
 
+#include <gpuprim/core/estimate.cuh>
 #include <gpuprim/core/operator.cuh>
 
 namespace gpuprim::detail {

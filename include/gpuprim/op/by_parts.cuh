@@ -1,6 +1,7 @@
 // Extends a linear reducer of real numbers to complex ones.
 #pragma once
 
+#include <gpuprim/core/estimate.cuh>
 #include <gpuprim/core/numbers.cuh>
 #include <gpuprim/core/operator.cuh>
 
@@ -9,6 +10,7 @@ namespace gpuprim::detail {
 template <class Complex, class Real>
 struct by_parts : orderless {
   using part = complex_part_t<Complex>;
+  using result = std::conditional_t<is_number<finish_t<Real>>, Complex, estimated<Complex>>;
   struct state {
     identity_t<Real> real;
     identity_t<Real> imag;
@@ -22,8 +24,18 @@ struct by_parts : orderless {
   GPUPRIM_DEVICE state merge(const state& left, const state& right) const {
     return {Real{}.merge(left.real, right.real), Real{}.merge(left.imag, right.imag)};
   }
-  GPUPRIM_DEVICE Complex finish(const state& s) const {
-    return Complex(convert<part>(Real{}.finish(s.real)), convert<part>(Real{}.finish(s.imag)));
+  GPUPRIM_DEVICE result finish(const state& s) const {
+    return joined(Real{}.finish(s.real), Real{}.finish(s.imag));
+  }
+  GPUPRIM_HOST_DEVICE by_parts<Complex, estimate_t<Real>> as_estimate() const { return {}; }
+
+  template <class Total>
+  GPUPRIM_DEVICE static Complex joined(Total real, Total imag) {
+    return Complex(convert<part>(real), convert<part>(imag));
+  }
+  template <class Total>
+  GPUPRIM_DEVICE static estimated<Complex> joined(estimated<Total> real, estimated<Total> imag) {
+    return {joined(real.value, imag.value), real.is_certain && imag.is_certain};
   }
 
   template <int N, class Indices>

@@ -14,16 +14,22 @@ struct filtered : adaptor<Inner> {
 
   Predicate predicate;
 
+  GPUPRIM_HOST_DEVICE filtered<T, Predicate, estimate_t<Inner>> as_estimate() const {
+    return {{estimate_of(this->inner)}, predicate};
+  }
+
   template <class State>
   GPUPRIM_DEVICE void absorb(State& s, const T& x, std::int64_t index) const {
     if (call_on<bool>(predicate, x)) absorb_one(this->inner, s, x, index);
   }
 
-  // A batch that passes whole, as most do under skip_nan, keeps the inner reducer's fast path.
+  // A batch that passes whole, as most do under skip_nan, keeps the inner reducer's fast path. A
+  // pair passes too often by chance, and a warp would then take both ways.
   template <class State, int N, class Indices>
   GPUPRIM_DEVICE void absorb_batch(State& s, const batch<T, N>& xs, Indices index_of) const {
     const auto passes = batch_of<bool, N>([&](int k) { return call_on<bool>(predicate, xs[k]); });
-    if (tree<N>([&](int k) { return passes[k]; }, [](bool a, bool b) { return a && b; })) {
+    const auto both = [](bool a, bool b) { return a && b; };
+    if (N > 2 && tree<N>([&](int k) { return passes[k]; }, both)) {
       absorb_many(this->inner, s, xs, index_of);
       return;
     }

@@ -62,6 +62,10 @@ struct fold_operator {
 template <class Inner>
 struct commuting : adaptor<Inner> {
   static constexpr bool commutative = true;
+
+  GPUPRIM_HOST_DEVICE commuting<estimate_t<Inner>> as_estimate() const {
+    return {{estimate_of(this->inner)}};
+  }
 };
 
 }  // namespace detail

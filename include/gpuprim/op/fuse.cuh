@@ -1,6 +1,7 @@
 // op::fuse.
 #pragma once
 
+#include <gpuprim/core/estimate.cuh>
 #include <gpuprim/core/operator.cuh>
 
 namespace gpuprim {
@@ -17,6 +18,11 @@ struct fused<T, std::index_sequence<Part...>, Parts...> {
   using result = tuple<finish_t<Parts>...>;
 
   tuple<Parts...> parts;
+
+  GPUPRIM_HOST_DEVICE fused<T, std::index_sequence<Part...>, estimate_t<Parts>...> as_estimate()
+      const {
+    return {tuple<estimate_t<Parts>...>(estimate_of(gpuprim::get<Part>(parts))...)};
+  }
 
   GPUPRIM_DEVICE state identity() const { return state(gpuprim::get<Part>(parts).identity()...); }
   GPUPRIM_DEVICE void absorb(state& s, const T& x, std::int64_t index) const {

@@ -15,6 +15,10 @@ struct mapped : adaptor<Inner> {
 
   F function;
 
+  GPUPRIM_HOST_DEVICE mapped<T, F, estimate_t<Inner>> as_estimate() const {
+    return {{estimate_of(this->inner)}, function};
+  }
+
   template <class State>
   GPUPRIM_DEVICE void absorb(State& s, const T& x, std::int64_t index) const {
     absorb_one(this->inner, s, call_on<image>(function, x), index);

@@ -10,6 +10,9 @@ namespace gpuprim::detail {
 
 GPUPRIM_DEVICE int count_ones(std::uint32_t x) { return __popc(x); }
 GPUPRIM_DEVICE int leading_zeros(std::uint32_t x) { return __clz(static_cast<int>(x)); }
+GPUPRIM_DEVICE std::uint32_t multiply_high(std::uint32_t a, std::uint32_t b) {
+  return __umulhi(a, b);
+}
 GPUPRIM_DEVICE std::uint64_t multiply_high(std::uint64_t a, std::uint64_t b) {
   return __umul64hi(a, b);
 }
@@ -36,6 +39,8 @@ GPUPRIM_DEVICE float add_ieee(float a, float b) {
   return __uint_as_float(sum);
 }
 GPUPRIM_DEVICE double add_ieee(double a, double b) { return __dadd_rn(a, b); }
+GPUPRIM_DEVICE double add_down(double a, double b) { return __dadd_rd(a, b); }
+GPUPRIM_DEVICE double add_up(double a, double b) { return __dadd_ru(a, b); }
 GPUPRIM_DEVICE float subtract_ieee(float a, float b) {
   float difference;
   asm("sub.rn.f32 %0, %1, %2;" : "=f"(difference) : "f"(a), "f"(b));

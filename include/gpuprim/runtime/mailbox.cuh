@@ -19,6 +19,7 @@ inline constexpr std::uint64_t delivered = std::uint64_t{1} << 32U;
 template <class Result>
 struct value_output {
   static constexpr bool coherent_loads = true;
+  static constexpr std::int64_t size = 1;
 
   Result* data;
   std::uint64_t* mailbox;

@@ -5,6 +5,7 @@
 //   prefetch()            optional: starts fetching into L2, which is safe at any time, since the
 //                         previous kernel's writes go through L2 too
 //   operator()(context)   the work of one thread
+//   out                   optional: if it has open() and close(), all threads call them
 #pragma once
 
 #include <gpuprim/runtime/call.cuh>
@@ -43,6 +44,9 @@ struct task_context {
   GPUPRIM_DEVICE void input_is_read() const { let_next_kernel_start(); }
 };
 
+template <class Task>
+using output_closing_t = decltype(std::declval<const Task&>().out.close());
+
 // Each 64 bytes of parameters cost a cache miss, so what is read first comes first, in tasks too.
 template <class Task>
 struct launched_task {
@@ -56,8 +60,10 @@ struct launched_task {
     const task_context<typename Task::storage> context{
         storage, scratch, linear_grid().rank < prefetching_blocks, {starts_next_early}};
     if (context.prefetches) task.prefetch();
+    if constexpr (compiles<output_closing_t, Task>) task.out.open();
     if (!Task::defers_wait) context.wait();
     task(context);
+    if constexpr (compiles<output_closing_t, Task>) task.out.close();
   }
 };
 

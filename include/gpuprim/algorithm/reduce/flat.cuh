@@ -2,6 +2,7 @@
 #pragma once
 
 #include <gpuprim/algorithm/common.cuh>
+#include <gpuprim/algorithm/estimates.cuh>
 #include <gpuprim/algorithm/reduce/plan.cuh>
 #include <gpuprim/collective/grid.cuh>
 #include <gpuprim/collective/tally.cuh>
@@ -81,11 +82,23 @@ struct flat_task : whole_input_task<R> {
 };
 
 template <class Input, class R, class Output>
-void reduce_flat(const runtime::call& call, const Input& in, const R& reducer, const Output& out) {
+void run_flat(const runtime::call& call, const Input& in, const R& reducer, const Output& out) {
   using task = flat_task<Input, R, Output>;
   constexpr work_traits work = traits_of<Input, R>(task::tally_size);
   run(call, task{{}, in, reducer, out},
       plan_flat(in.size, work, device_for<task>(call), call.tuning().flat));
+}
+
+template <class Input, class R, class Output>
+void reduce_flat(const runtime::call& call, const Input& in, const R& reducer, const Output& out) {
+  // One block would redo the whole input, so an estimate is the last resort.
+  if constexpr (whole_input_task<R>::registers < most_registers) {
+    run_flat(call, in, reducer, out);
+  } else {
+    reduce_by_estimate(
+        reducer, out, [&] { return one_job<Input>{in}; },
+        [&](const auto& chosen, const auto& to) { run_flat(call, in, chosen, to); });
+  }
 }
 
 // Waits for the result.

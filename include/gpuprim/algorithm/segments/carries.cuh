@@ -19,8 +19,8 @@ template <class R, class Output>
 struct carry_fixup {
   using state = carry<identity_t<R>>;
 
-  R reducer;
-  Output out;
+  const R& reducer;
+  const Output& out;
   std::int64_t first_result;
 
   GPUPRIM_DEVICE void put(std::int64_t id, const identity_t<R>& whole) const {

@@ -3,8 +3,10 @@
 #pragma once
 
 #include <gpuprim/algorithm/common.cuh>
+#include <gpuprim/algorithm/estimates.cuh>
 #include <gpuprim/algorithm/segments/blocks.cuh>
 #include <gpuprim/algorithm/segments/carries.cuh>
+#include <gpuprim/algorithm/segments/jobs.cuh>
 #include <gpuprim/algorithm/segments/teams.cuh>
 #include <gpuprim/algorithm/segments/tiles.cuh>
 #include <gpuprim/collective/sparse_meeting.cuh>
@@ -42,7 +44,11 @@ struct segments_task : task_base {
   Input in;
   merge_path<Offset> path;
   segments_mapping map;
-  carry_fixup<R, Output> fixup;
+  R reducer;
+  Output out;
+  std::int64_t first_result;
+
+  GPUPRIM_DEVICE carry_fixup<R, Output> fixup() const { return {reducer, out, first_result}; }
 
   // What this warp will read first if the segments are even.
   GPUPRIM_DEVICE void prefetch() const {
@@ -78,14 +84,14 @@ struct segments_task : task_base {
     // Read again, since to keep it in a register would make some kernels spill.
     const bool shares = !alone && memory.of_block.shares_segment;
     if (block.rank < (partitions > 1 ? warp_size : 1)) {
-      const carry_type joined = merge_lanes(fixup, memory.carries[block.rank % partitions],
+      const carry_type joined = merge_lanes(fixup(), memory.carries[block.rank % partitions],
                                             {block.rank, partitions}, all_lanes);
       if (block.rank == 0 && shares) blocks.leave(joined);
-      if (block.rank == 0 && !shares) fixup.finish(joined);
+      if (block.rank == 0 && !shares) fixup().finish(joined);
     }
     if (alone) return;
-    blocks.merge(fixup, block, !shares, memory.of_meeting,
-                 [&](const carry_type& all) { fixup.finish(all); });
+    blocks.merge(fixup(), block, !shares, memory.of_meeting,
+                 [&](const carry_type& all) { fixup().finish(all); });
   }
 
   // One warp searches for the whole block.
@@ -113,7 +119,6 @@ struct segments_task : task_base {
   }
 
   GPUPRIM_DEVICE void reduce_partition(const partition<Offset>& work, storage& memory) const {
-    const R& reducer = fixup.reducer;
     carry_type& ends = memory.carries[warp_of(linear_block().rank) % partitions];
     if (linear_block().rank % (block_threads / partitions) == 0) {
       ends = {reducer.identity(), reducer.identity(), work.last > 0 ? work.first_id : -1};
@@ -124,7 +129,7 @@ struct segments_task : task_base {
         identity_t<R>& unfinished = segment == 0 ? ends.head : ends.tail;
         unfinished = state;
       } else {
-        fixup.put(work.first_id + segment, state);
+        fixup().put(work.first_id + segment, state);
       }
     };
     const Input elements = slice(in, static_cast<std::int64_t>(work.begin), work.size);
@@ -147,13 +152,13 @@ void run_segments(const runtime::call& call, const Input& in, const Offsets& off
     const merge_path<typename task::Offset> path{
         offsets.data + first, static_cast<typename task::Offset>(in.size),
         static_cast<int>(segments), plan.map.step_bits, line_of(work)};
-    run(call, task{{}, in, path, plan.map, {reducer, out, first}}, plan.launch);
+    run(call, task{{}, in, path, plan.map, reducer, out, first}, plan.launch);
   }
 }
 
 template <class Input, class Offsets, class R, class Output>
-void reduce_segments(const runtime::call& call, const Input& in, const Offsets& offsets,
-                     const R& reducer, const Output& out) {
+void choose_and_run_segments(const runtime::call& call, const Input& in, const Offsets& offsets,
+                             const R& reducer, const Output& out) {
   constexpr work_traits work = traits_of<Input, R>();
   const segment_method method =
       choose_method({in.size, out.size}, work, call.multiprocessors(), call.tuning().segments);
@@ -164,6 +169,16 @@ void reduce_segments(const runtime::call& call, const Input& in, const Offsets& 
   if (method == blocks) return run_segments<blocks>(call, in, offsets, reducer, out);
   if (method == tiles) return run_segments<tiles>(call, in, offsets, reducer, out);
   run_segments<teams>(call, in, offsets, reducer, out);
+}
+
+template <class Input, class Offset, class R, class Output>
+void reduce_segments(const runtime::call& call, const Input& in, span_input<Offset> offsets,
+                     const R& reducer, const Output& out) {
+  reduce_by_estimate(
+      reducer, out, [&] { return segment_jobs<Input, Offset>{in, offsets.data}; },
+      [&](const auto& chosen, const auto& to) {
+        choose_and_run_segments(call, in, offsets, chosen, to);
+      });
 }
 
 GPUPRIM_END_PER_BUILD

@@ -16,6 +16,13 @@ enum : std::uint32_t {
 };
 inline constexpr int seen_kinds = 5;
 
+GPUPRIM_DEVICE std::uint32_t seen_sign(bool negative) {
+  return negative ? seen_minus_sign : seen_plus_sign;
+}
+GPUPRIM_DEVICE std::uint32_t seen_special(bool nan, bool negative) {
+  return nan ? seen_nan : negative ? seen_minus_infinity : seen_plus_infinity;
+}
+
 // A magnitude of N words, to be added at word `first` or, if negative, subtracted there.
 template <int N>
 struct addend {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <gpuprim/op/dot.cuh>
+#include <gpuprim/op/exact/interval.cuh>
 #include <gpuprim/op/exact/shared_bins.cuh>
 #include <gpuprim/op/exact/split.cuh>
 
@@ -27,13 +28,6 @@ struct float_fields {
   }
 };
 
-GPUPRIM_DEVICE std::uint32_t seen_sign(bool negative) {
-  return negative ? seen_minus_sign : seen_plus_sign;
-}
-GPUPRIM_DEVICE std::uint32_t seen_special(bool nan, bool negative) {
-  return nan ? seen_nan : negative ? seen_minus_infinity : seen_plus_infinity;
-}
-
 // Sums of products of `Factors` values of type F.
 template <class F, int Factors>
 struct exact_total : orderless {
@@ -57,6 +51,11 @@ template <class T, class F = total_t<T>>
 struct exact_float_sum : exact_total<F, 1> {
   static constexpr int longest_batch = 32;
   using format = float_format<F>;
+
+  GPUPRIM_HOST_DEVICE std::conditional_t<sizeof(F) == 8, double_interval_sum, float_interval_sum<T>>
+  as_estimate() const {
+    return {};
+  }
 
   template <class State>
   GPUPRIM_DEVICE void absorb(State& sum, T element, std::int64_t) const {

@@ -4,6 +4,7 @@
 #include <gpuprim/platform/config.cuh>
 
 #include <array>
+#include <cfenv>
 #include <cmath>
 #include <cstring>
 
@@ -11,6 +12,9 @@ namespace gpuprim::detail {
 
 inline int count_ones(std::uint32_t x) { return __builtin_popcount(x); }
 inline int leading_zeros(std::uint32_t x) { return x == 0 ? 32 : __builtin_clz(x); }
+inline std::uint32_t multiply_high(std::uint32_t a, std::uint32_t b) {
+  return static_cast<std::uint32_t>(std::uint64_t{a} * b >> 32U);
+}
 inline std::uint64_t multiply_high(std::uint64_t a, std::uint64_t b) {
   return static_cast<std::uint64_t>(static_cast<__uint128_t>(a) * b >> 64U);
 }
@@ -25,6 +29,15 @@ template <class F>
 F add_ieee(F a, F b) {
   return a + b;
 }
+inline double add_rounding(int direction, double a, double b) {
+  const volatile double left = a;  // so that the addition stays between the two calls
+  std::fesetround(direction);
+  const volatile double sum = left + b;
+  std::fesetround(FE_TONEAREST);
+  return sum;
+}
+inline double add_down(double a, double b) { return add_rounding(FE_DOWNWARD, a, b); }
+inline double add_up(double a, double b) { return add_rounding(FE_UPWARD, a, b); }
 template <class F>
 F subtract_ieee(F a, F b) {
   return a - b;
