@@ -145,7 +145,7 @@ class random_calls {
     for (std::size_t d = 0; d < 3; ++d) {
       shape += std::to_string(extents[d]) + (d % 2 == first_axis ? "r " : " ");
     }
-    measure("thin|rows|columns", shape, extents[0] * extents[1] * extents[2], results,
+    measure("axes|thin|rows|columns|boxes", shape, extents[0] * extents[1] * extents[2], results,
             [=](window at) {
               const cuda::std::mdspan<const T, cuda::std::dextents<std::size_t, 3>> array(
                   at.in<T>(), extents);

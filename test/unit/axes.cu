@@ -2,85 +2,15 @@
 #include <gpuprim/axes.cuh>
 #include <gpuprim/exact.cuh>
 
-#include <numeric>
-
-#include "support/reference.cuh"
+#include "support/strided_array.cuh"
 
 using namespace test;
 namespace op = gpu::op;
 
 namespace {
 
-constexpr std::size_t rank = 4;
-using indices = cuda::std::array<std::size_t, rank>;
-template <std::size_t Rank>
-using extents = cuda::std::dextents<std::size_t, Rank>;
 template <class T, class Layout = cuda::std::layout_right>
 using matrix = cuda::std::mdspan<T, extents<2>, Layout>;
-
-template <class T>
-struct strided_array {
-  indices extent;
-  indices stride{};
-  host_array<T> xs;
-  on_device<T> in;
-
-  // Dense and row-major, or else with the dimensions in any order and some of them padded.
-  strided_array(rng& random, indices shape, bool dense)
-      : extent(shape),
-        xs(random_values<T>(random, lay_out(random, dense))),
-        in(xs, random() % 3 == 0 ? 1 : 0) {}
-
-  std::size_t lay_out(rng& random, bool dense) {
-    indices order{3, 2, 1, 0};
-    if (!dense) std::shuffle(order.begin(), order.end(), random);
-    std::size_t reach = 1;
-    for (const std::size_t d : order) {
-      stride[d] = reach + (!dense && random() % 4 == 0 ? pick(random, 1, 4) : 0);
-      reach = stride[d] * std::max<std::size_t>(extent[d], 1);
-    }
-    return reach;
-  }
-
-  // Each result's elements, gathered in row-major order.
-  std::vector<host_array<T>> gather(const std::vector<int>& axes) const {
-    cuda::std::array<bool, rank> reduced{};
-    for (const int axis : axes) reduced[static_cast<std::size_t>(axis)] = true;
-    std::size_t results = 1;
-    for (std::size_t d = 0; d < rank; ++d) results *= reduced[d] ? 1 : extent[d];
-    std::vector<host_array<T>> groups(results);
-    for (std::size_t i = 0; i < extent[0] * extent[1] * extent[2] * extent[3]; ++i) {
-      std::size_t offset = 0;
-      std::size_t result = 0;
-      for (std::size_t d = rank, rest = i, step = 1; d-- > 0; rest /= extent[d]) {
-        offset += rest % extent[d] * stride[d];
-        if (!reduced[d]) result += rest % extent[d] * std::exchange(step, step * extent[d]);
-      }
-      groups[result].push_back(xs[offset]);
-    }
-    return groups;
-  }
-
-  template <class... Ops>
-  void check(const std::vector<int>& axes, Ops... ops) const {
-    INFO("extents " << extent[0] << " " << extent[1] << " " << extent[2] << " " << extent[3]
-                    << ", strides " << stride[0] << " " << stride[1] << " " << stride[2] << " "
-                    << stride[3]);
-    CAPTURE(axes);
-    const cuda::std::mdspan<const T, extents<rank>, cuda::std::layout_stride> m(
-        in.data(), {extents<rank>(extent), stride});
-    const std::vector<host_array<T>> groups = gather(axes);
-    const auto check_one = [&](auto which) {
-      gpu::device_buffer<gpu::result_t<T, decltype(which)>> out(groups.size());
-      gpu::reduce_axes(m, axes, out, which);
-      const auto results = to_host(out);
-      std::size_t k = 0;
-      while (k < groups.size() && agrees(which, groups[k].view(), results[k])) ++k;
-      CHECK(k == groups.size());  // or else the first wrong result
-    };
-    (check_one(ops), ...);
-  }
-};
 
 const std::size_t most_elements = quick ? 40000 : 3000000;
 
@@ -90,7 +20,7 @@ TEMPLATE_TEST_CASE("any axes of any layout keep their order and indices", "[axes
                    std::uint8_t) {
   rng random(19);
   for (int trial = 0; trial < (quick ? 40 : 200); ++trial) {
-    indices extent{};
+    cuda::std::array<std::size_t, 4> extent{};
     std::size_t room = trial % 4 == 0 ? most_elements : 3000;
     for (std::size_t& e : extent) {
       e = trial % 37 == 5 && random() % 2 == 0 ? 0 : 1 + pick_size(random, room + 1);
@@ -101,8 +31,28 @@ TEMPLATE_TEST_CASE("any axes of any layout keep their order and indices", "[axes
     std::vector<int> axes{0, 1, 2, 3};
     std::shuffle(axes.begin(), axes.end(), random);
     axes.resize(trial % 10 == 0 ? 4 * (random() % 2) : pick(random, 1, 3));
-    strided_array<TestType>(random, extent, trial % 2 == 0)
+    strided_array<TestType>(random, extent, trial % 2 == 0 ? strides::dense : strides::any)
         .check(axes, ordered_print{}, unordered_print{});
+  }
+}
+
+TEMPLATE_TEST_CASE("so do up to eight short axes, some of them broadcast", "[axes]", std::uint8_t,
+                   std::uint32_t, (record<std::uint16_t, 3>), (record<std::uint64_t, 9>)) {
+  rng random(38);
+  for (int trial = 0; trial < (quick ? 30 : 150); ++trial) {
+    cuda::std::array<std::size_t, 8> extent{};
+    std::size_t room = (trial % 3 == 0 ? 4 * most_elements : 20000) / sizeof(TestType);
+    for (std::size_t& e : extent) {
+      e = &e == &extent.back() ? room : std::min(pick(random, 1, random() % 5 == 0 ? 40 : 4), room);
+      room /= e;
+    }
+    std::shuffle(extent.begin(), extent.end(), random);
+    std::vector<int> axes;
+    for (int axis = 0; axis < 8; ++axis) {
+      if (random() % 2 == 0) axes.push_back(axis);
+    }
+    strided_array<TestType, 8>(random, extent, static_cast<strides>(trial / 3 % 3))
+        .check(axes, short_print{}, unordered_print{});
   }
 }
 
@@ -110,7 +60,7 @@ TEST_CASE("rows and columns of any width", "[axes]") {
   rng random(20);
   for (const std::size_t width : {1U, 3U, 8U, 32U, 100U, 257U, 1000U, 4100U, 20000U}) {
     const strided_array<float> m(
-        random, {1, 1, 2 * most_elements / width / (width < 9 ? 4 : 1), width}, true);
+        random, {1, 1, 2 * most_elements / width / (width < 9 ? 4 : 1), width}, strides::dense);
     m.check({3}, op::sum{}, op::argmax{});
     m.check({2}, op::sum{}, op::argmax{});
   }
@@ -120,21 +70,23 @@ TEMPLATE_TEST_CASE("short rows start and end anywhere in a pack", "[axes]", std:
                    std::uint32_t) {
   rng random(32);
   for (std::size_t width = 1; width < 100; width += 1 + width / 20 * 6) {
-    strided_array<TestType>(random, {1, 1, 35, width}, false).check({3}, unordered_print{});
+    strided_array<TestType>(random, {1, 1, 35, width}, strides::any).check({3}, unordered_print{});
   }
 }
 
 TEST_CASE("columns take a state so large that few fit in shared memory", "[axes]") {
   rng random(33);
-  strided_array<std::uint8_t>(random, {1, 1, 3000, 3}, true)
+  strided_array<std::uint8_t>(random, {1, 1, 3000, 3}, strides::dense)
       .check({2}, byte_histogram<std::int64_t>{});
 }
 
 TEST_CASE("very many short rows and columns", "[axes]") {
   rng random(31);
   for (const std::size_t length : {2U, 5U, 9U}) {
-    strided_array<std::uint32_t>(random, {1, 1, 13001, length}, true).check({3}, ordered_print{});
-    strided_array<std::uint32_t>(random, {1, 1, length, 13001}, true).check({2}, ordered_print{});
+    strided_array<std::uint32_t>(random, {1, 1, 13001, length}, strides::dense)
+        .check({3}, ordered_print{});
+    strided_array<std::uint32_t>(random, {1, 1, length, 13001}, strides::dense)
+        .check({2}, ordered_print{});
   }
 }
 
@@ -148,7 +100,7 @@ TEMPLATE_TEST_CASE("channels of short runs, in few images or many", "[axes]", st
     const std::size_t room = (trial % 5 == 0 ? 4 : 1) * most_elements / (groups * images * run);
     const std::size_t channels =
         trial % 2 == 0 ? 4 + room / 4 * 4 : 2 + pick_size(random, room + 2);
-    strided_array<TestType>(random, {groups, images, channels, run}, true)
+    strided_array<TestType>(random, {groups, images, channels, run}, strides::dense)
         .check({1, 3}, unordered_print{}, op::sum{});
   }
 }
@@ -158,15 +110,17 @@ TEMPLATE_TEST_CASE("a long middle axis above a very short one", "[axes]", std::u
   rng random(37);
   for (const std::size_t inner : {2U, 3U, 4U}) {
     const strided_array<TestType> m(random, {1, (quick ? 1300 : 60000) / inner + 1, 131, inner},
-                                    true);
+                                    strides::dense);
     m.check({2}, op::sum{}, short_print{});
   }
 }
 
 TEST_CASE("per-channel statistics in NCHW and NHWC", "[axes]") {
   rng random(21);
-  strided_array<__nv_bfloat16>(random, {6, 5, 28, 28}, true).check({0, 2, 3}, op::moments{});
-  strided_array<__nv_bfloat16>(random, {6, 28, 28, 8}, true).check({0, 1, 2}, op::moments{});
+  strided_array<__nv_bfloat16>(random, {6, 5, 28, 28}, strides::dense)
+      .check({0, 2, 3}, op::moments{});
+  strided_array<__nv_bfloat16>(random, {6, 28, 28, 8}, strides::dense)
+      .check({0, 1, 2}, op::moments{});
 }
 
 TEST_CASE("matrices may be column-major or pitched, with exact operators and sinks", "[axes]") {
@@ -182,11 +136,11 @@ TEST_CASE("matrices may be column-major or pitched, with exact operators and sin
   void* memory = nullptr;
   std::size_t pitch = 0;
   REQUIRE(cudaMallocPitch(&memory, &pitch, 3 * sizeof(float), 2) == cudaSuccess);
-  const cuda::std::array<std::size_t, 2> strides{pitch / sizeof(float), 1};
+  const cuda::std::array<std::size_t, 2> steps{pitch / sizeof(float), 1};
   const matrix<float, cuda::std::layout_stride> pitched(static_cast<float*>(memory),
-                                                        {extents<2>(2, 3), strides});
+                                                        {extents<2>(2, 3), steps});
   for (std::size_t row = 0; row < 2; ++row) {
-    cudaMemcpy(pitched.data_handle() + row * strides[0], xs.data() + 3, 3 * sizeof(float),
+    cudaMemcpy(pitched.data_handle() + row * steps[0], xs.data() + 3, 3 * sizeof(float),
                cudaMemcpyDefault);
   }
   float* data = two.data();

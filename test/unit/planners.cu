@@ -1,6 +1,8 @@
 // The host planners, for a GPU of the H100's size.
 #include <gpuprim/gpuprim.cuh>
 
+#include <numeric>
+
 #include "support/data.cuh"
 
 using namespace gpu::detail;
@@ -84,5 +86,70 @@ TEST_CASE("plans cover their input, and scratch stays within a default workspace
     }
     REQUIRE(std::max({flat, segments, rows_launch.scratch.bytes, columns_launch.scratch.bytes}) <=
             gpu::workspace::default_bytes);
+  }
+}
+
+namespace {
+
+// About 2^26 elements along up to eight axes, of which most are short, in any order and padded.
+strided_shape large_shape(test::rng& random) {
+  strided_shape shape{static_cast<int>(test::pick(random, 1, most_dimensions)), {}, {}};
+  std::vector<int> outwards(static_cast<std::size_t>(shape.rank));
+  std::iota(outwards.rbegin(), outwards.rend(), 0);
+  std::shuffle(outwards.begin(), outwards.end(), random);
+  std::size_t left = std::size_t{1} << 26U;
+  for (const int d : outwards) {
+    std::size_t extent =
+        random() % 3 == 0 ? 1 + test::pick_size(random, left + 1) : test::pick(random, 1, 5);
+    extent = d == outwards.back() ? left : std::min(extent, left);
+    left /= extent;
+    shape.extent[d] = static_cast<std::int64_t>(extent);
+  }
+  if (random() % 2 == 0) std::sort(outwards.rbegin(), outwards.rend());
+  std::int64_t reach = 1;
+  for (const int d : outwards) {
+    shape.stride[d] = reach + (random() % 8 == 0 ? static_cast<std::int64_t>(random() % 4) : 0);
+    reach = shape.stride[d] * shape.extent[d];
+  }
+  return shape;
+}
+
+// How many threads have loads to make, if all the plan's blocks ran at once.
+std::int64_t busy_threads(axes_layout layout, work_traits work) {
+  switch (choose_method(layout, work, 1, tune)) {
+    case axes_method::thin: return layout.kept.volume() / thin_batch;
+    case axes_method::rows: {
+      const rows_mapping map = plan_rows(layout, work, h100, tune.rows).map;
+      return map.jobs * divide_up(map.length, map.piece) * map.run_lanes;
+    }
+    case axes_method::columns: {
+      const dimension run = has_runs(layout) ? layout.reduced.loop[0] : dimension{1, 1, 0};
+      if (has_runs(layout)) layout = runs_as_columns(layout);
+      const columns_mapping map = plan_columns(layout, run, 1, work, h100, tune.columns).map;
+      return map.packs * min_of<std::int64_t>(map.down * map.tile_blocks, map.rows);
+    }
+    case axes_method::boxes: break;
+  }
+  const auto [map, launch] = plan_boxes(layout, 0, 4, work, {132, 1280, box_threads}, tune.boxes);
+  REQUIRE(launch.scratch.bytes <= gpu::workspace::default_bytes);
+  return launch.blocks * min_of(map.across * map.down, box_threads);
+}
+
+}  // namespace
+
+TEST_CASE("on any large shape, a plan keeps much of the device busy", "[planners]") {
+  test::rng random(39);
+  for (int trial = 0; trial < 20000; ++trial) {
+    const strided_shape shape = large_shape(random);
+    const auto axes = static_cast<unsigned>(random() % (1U << shape.rank));
+    const int element_bytes = 1 << (trial % 4);
+    const work_traits work{batch_bytes / element_bytes, element_bytes, 8 << (random() % 3),
+                           random() % 3 != 0};
+    const bool uses_index = random() % 2 == 0;
+    const std::vector<std::int64_t> extents(shape.extent, shape.extent + shape.rank);
+    const std::vector<std::int64_t> strides(shape.stride, shape.stride + shape.rank);
+    CAPTURE(extents, strides, axes, element_bytes, work.state_bytes, work.commutative, uses_index);
+    const axes_layout layout = split_axes(shape, axes, work.commutative, uses_index);
+    REQUIRE(busy_threads(layout, work) >= h100.multiprocessors * h100.resident_threads / 4);
   }
 }

@@ -106,6 +106,24 @@ GPUPRIM_DEVICE void store_word(uint4* word, uint4 x) {
                : "memory");
 }
 
+// Starts copying 16 aligned bytes, which need no registers on their way.
+GPUPRIM_DEVICE void start_copy_to_shared(void* to, const void* from) {
+#if __CUDA_ARCH__ >= 800
+  asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(
+                   static_cast<std::uint32_t>(__cvta_generic_to_shared(to))),
+               "l"(__cvta_generic_to_global(from))
+               : "memory");
+#else
+  *static_cast<uint4*>(to) = *static_cast<const uint4*>(from);
+#endif
+}
+// Waits for all that this thread started.
+GPUPRIM_DEVICE void finish_copies_to_shared() {
+#if __CUDA_ARCH__ >= 800
+  asm volatile("cp.async.wait_all;" ::: "memory");
+#endif
+}
+
 // pointer += count. Left to itself, the compiler fills registers with multiples of the count.
 template <class T>
 GPUPRIM_DEVICE void step_pointer(const T*& pointer, std::int64_t count) {

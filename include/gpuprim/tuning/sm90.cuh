@@ -20,6 +20,13 @@ struct tuning {
     int least_tiles = 4;  // to a block, once the GPU is full
   } batch;
 
+  struct for_axes {             // below these, boxes take over
+    int least_run_bytes = 128;  // for rows
+    int least_row_bytes = 128;  // side by side, for columns
+    int least_rows = 32;
+    int least_column_bytes = 32768;  // in an inner loop over rows
+  } axes;
+
   struct for_thin {  // the longest jobs that a thread takes alone
     int run_bytes = 44;
     int narrow_run_bytes = 30;  // of elements below 4 bytes
@@ -48,9 +55,6 @@ struct tuning {
     int longest_run = 200;       // that is read as columns
     int least_run_rows = 8;      // above such runs
     int large_bytes = 8 << 20;   // from which they need twice the rows
-    int piece_bytes = 128;       // a shorter row is only a piece
-    int piece_batches = 4;       // most for each thread, in pieces
-    int tiny_piece_bytes = 16;   // that warps read downwards
     int tile_bytes = 128;        // across
     int long_rounds = 8;         // beyond which tiles are doubled
     int wide_tile_bytes = 512;   // if rows start within cache lines
@@ -58,6 +62,18 @@ struct tuning {
     int fills_percent = 90;      // of the GPU
     int line_rounds = 4;         // least, to give up rows for alignment
   } columns;
+
+  struct for_boxes {
+    int most_bytes = 32768;  // before padding
+    int least_elements = 2048;
+    int least_boxes = 2;            // to a multiprocessor
+    int line_bytes = 128;           // least that lie side by side
+    int line_elements = 64;         // but no more results than so many
+    int output_bytes = 2048;        // of input whose results lie side by side
+    int conflict_bytes = 64;        // strides of which are padded
+    int least_thread_elements = 8;  // of a box
+    int least_waves = 4;
+  } boxes;
 
   struct for_segments {
     int tiles_length = 200;           // tiles take shorter segments

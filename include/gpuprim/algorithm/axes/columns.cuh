@@ -2,6 +2,7 @@
 #pragma once
 
 #include <gpuprim/algorithm/axes/columns_plan.cuh>
+#include <gpuprim/algorithm/axes/plan.cuh>
 #include <gpuprim/algorithm/common.cuh>
 #include <gpuprim/collective/columns.cuh>
 #include <gpuprim/tile/strided.cuh>
@@ -60,11 +61,6 @@ struct columns_task : task_base {
     const int thread = linear_block().rank;
     at.down = {thread / map.across, map.down};
     at.across = {thread - at.down.rank * map.across, map.across};
-    // Larger states are bound by arithmetic, not by loads.
-    if (sizeof(identity_t<R>) <= tiny_state_bytes && map.piece != 0 && at.down.rank < map.down) {
-      at.down.rank = thread / map.piece % map.down;
-      at.across.rank = thread / map.piece / map.down * map.piece + thread % map.piece;
-    }
     // Widened with its sign, the rank would be kept for later in two registers, and spill.
     const auto pack = std::int64_t{at.tile} * map.across + static_cast<unsigned>(at.across.rank);
     at.is_active = pack < map.packs && at.down.rank < map.down;
@@ -163,11 +159,9 @@ template <class T, class R, class Output>
 void reduce_columns(const runtime::call& call, span_input<T> in, const R& reducer,
                     const Output& out, axes_layout layout) {
   dimension run_of_columns{1, 1, 0};
-  if (has_runs(layout)) {  // the innermost reduced loop moves into the innermost kept one
+  if (has_runs(layout)) {
     run_of_columns = layout.reduced.loop[0];
-    layout.kept.loop[0] = {layout.kept.loop[0].extent * run_of_columns.extent, 1, 1};
-    layout.reduced.loop[0].extent = 1;
-    layout.reduced.simplify(false);
+    layout = runs_as_columns(layout);
   }
   const auto run_with = [&](auto width) {
     using task = columns_task<decltype(width)::value, span_input<T>, R, Output>;

@@ -15,7 +15,6 @@ struct columns_mapping {
   int run_lanes;          // that merge them
   int across;             // threads of a block side by side; they make a tile
   int down;               // threads of a block on one pack
-  int piece;              // if not 0, neighbouring threads read so many packs, then the next row
   std::int64_t tiles;
   int tile_blocks;     // blocks that share the rows of one tile
   std::int64_t share;  // rows to a block, or to a thread if their order matters
@@ -38,22 +37,12 @@ inline tile_shape choose_tile(const columns_mapping& map, int pack_bytes, int gr
                               const tuning::for_columns& tune) {
   const auto packs_in = [&](int bytes) { return divide_up(bytes, pack_bytes); };
   const dimension& rows = map.layout.reduced.loop[0];
-  const dimension& inner = map.layout.kept.loop[0];
   const int largest = device.largest_block;
   const int usual = min_of(block_threads, largest);
   const std::int64_t row_batches = divide_up(map.rows, work.batch);
   const std::int64_t batches = map.packs * row_batches;
   const int resident = device.resident_blocks(largest);
   const std::int64_t rounds = batches / (resident * largest);
-  if (rows.stride < inner.stride) return {1, usual, device.resident_blocks(usual)};
-
-  // If each row is only a short piece of memory, neighbouring threads must take neighbouring rows.
-  if (map.layout.kept.count > 1 && inner.extent < min_of(packs_in(tune.piece_bytes), usual / 2)) {
-    const std::int64_t rows_each = clamped(rounds / 2, 1, tune.piece_batches) * work.batch;
-    const std::int64_t down = max_of(divide_up(rows.extent, rows_each), 1);
-    const std::int64_t pieces = max_of(usual / (inner.extent * down), 1);
-    return {pieces * inner.extent, usual, device.resident_blocks(usual)};
-  }
 
   // Small blocks until every multiprocessor has one. Few large ones leave less to merge than many.
   int threads = largest;
@@ -74,6 +63,7 @@ inline tile_shape choose_tile(const columns_mapping& map, int pack_bytes, int gr
   }
   const int multiple = grain > 1 ? grain : packs_in(starts_at_lines ? line_bytes : line_bytes / 2);
   const std::int64_t across = round_up(divide_up(map.packs, tiles), multiple);
+  if (grain > 1) blocks = max_of(blocks, resident / divide_up(map.packs, across));  // fewer tiles
 
   // A block that can load all the rows of a narrower tile at once has no one to meet.
   const std::int64_t narrow =
@@ -114,11 +104,6 @@ inline columns_plan plan_columns(const axes_layout& layout, const dimension& run
   } else if (map.across * map.down < block_threads / 2) {  // too few rows
     map.across = whole_runs(min_of(tile.threads, block_threads) / map.down);
   }
-  // If a row is in tiny pieces that lie apart, a warp had better read down one than across them.
-  const bool has_pieces =
-      inner.extent * pack_bytes <= tune.tiny_piece_bytes && map.across % inner.extent == 0;
-  const bool is_large = map.packs * map.down >= 2 * device.multiprocessors * most_threads;
-  if (has_pieces && is_large) map.piece = static_cast<int>(inner.extent);
   const int threads = round_up(map.across * map.down, warp_size);
   const int tile_columns = map.across * width;
   map.tiles = divide_up(map.packs, map.across);

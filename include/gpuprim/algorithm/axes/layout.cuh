@@ -27,6 +27,7 @@ struct dimension {
 struct place {
   std::int64_t offset;    // in memory
   std::int64_t position;  // in the output or the index
+  unsigned ends;          // bit d is set in loop d's last iteration
 };
 
 // A nest of loops, the innermost first. Once simplified, it has at least one.
@@ -42,13 +43,14 @@ struct loop_nest {
 
   // Where iteration i of the loops from `first` outwards lies.
   GPUPRIM_DEVICE place locate(std::int64_t i, int first = 0) const {
-    place at{0, 0};
+    place at{};
     GPUPRIM_NO_UNROLL
     for (int d = first; d < count; ++d) {
       const std::int64_t outer = d + 1 < count ? loop[d].rounds_in(i) : 0;
       const std::int64_t here = i - outer * loop[d].extent;
       at.offset += here * loop[d].stride;
       at.position += here * loop[d].step;
+      if (here == loop[d].extent - 1) at.ends |= 1U << d;
       i = outer;
     }
     return at;

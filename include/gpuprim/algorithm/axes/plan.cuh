@@ -58,4 +58,45 @@ inline bool has_runs_as_columns(const axes_layout& layout, work_traits work,
   return rows >= max_of(run.extent / 4, tune.least_run_rows) * factor;
 }
 
+// The layout in which each run's elements are so many columns.
+inline axes_layout runs_as_columns(axes_layout layout) {
+  layout.kept.loop[0] = {layout.kept.loop[0].extent * layout.reduced.loop[0].extent, 1, 1};
+  layout.reduced.loop[0].extent = 1;
+  layout.reduced.simplify(false);
+  return layout;
+}
+
+// Whether threads that walk down the rows are all busy, and read memory that lies together.
+inline bool suits_columns(const axes_layout& layout, work_traits work,
+                          const tuning::for_axes& tune) {
+  const dimension& across = layout.kept.loop[0];
+  const dimension& down = layout.reduced.loop[0];
+  const std::int64_t row_bytes = across.extent * work.element_bytes;
+  if (across.stride != 1 || down.stride == 0) return false;
+  if (layout.kept.count > 1 && row_bytes < tune.least_row_bytes) return false;
+  if (is_matrix(layout)) return true;
+  if (down.extent < tune.least_rows) return false;
+  return layout.reduced.count == 1 || (down.stride < layout.reduced.loop[1].stride &&
+                                       down.extent * row_bytes >= tune.least_column_bytes);
+}
+
+enum class axes_method { thin, rows, columns, boxes };
+
+// The first three read straight into registers, which is quicker where the layout allows it.
+inline axes_method choose_method(const axes_layout& layout, work_traits work, int column_width,
+                                 const tuning& tune) {
+  if (is_thin(layout, work, column_width, tune.thin)) return axes_method::thin;
+  if (!has_runs(layout)) {
+    return suits_columns(layout, work, tune.axes) ? axes_method::columns : axes_method::boxes;
+  }
+  if (has_runs_as_columns(layout, work, tune.columns) &&
+      suits_columns(runs_as_columns(layout), work, tune.axes)) {
+    return axes_method::columns;
+  }
+  const std::int64_t run_bytes = layout.reduced.loop[0].extent * work.element_bytes;
+  const bool suits_rows =
+      is_matrix(layout) || run_bytes == 0 || run_bytes >= tune.axes.least_run_bytes;
+  return suits_rows ? axes_method::rows : axes_method::boxes;
+}
+
 }  // namespace gpuprim::detail

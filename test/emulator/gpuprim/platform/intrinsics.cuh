@@ -58,6 +58,10 @@ template <class Word>
 void store_word(Word* word, Word x) {
   *word = x;
 }
+inline void start_copy_to_shared(void* to, const void* from) {
+  *static_cast<uint4*>(to) = *static_cast<const uint4*>(from);
+}
+inline void finish_copies_to_shared() {}
 template <class T>
 void step_pointer(const T*& pointer, std::int64_t count) {
   pointer += count;
