@@ -4,7 +4,8 @@ set(GPUPRIM_NEWER_CCCL "" CACHE PATH
 find_package(benchmark REQUIRED)
 
 set(sources main.cu sums.cu integers.cu floats.cu composed.cu elementwise.cu segments.cu axes.cu
-            batches.cu host_memory.cu)
+            batches.cu host_memory.cu cliffs/narrow.cu cliffs/floats.cu cliffs/composed.cu
+            cliffs/exact.cu cliffs/wide.cu)
 if(GPUPRIM_EMULATOR)
   gpuprim_add_lint_only(benchmarks ${sources} tuning.cu)
   return()

@@ -1,7 +1,5 @@
 // Rows, columns and other axes, against PyTorch and CUB.
-#include <gpuprim/axes.cuh>
-
-#include "flat.cuh"
+#include "axes.cuh"
 
 namespace bench {
 namespace {
@@ -12,54 +10,26 @@ struct box {
   std::size_t middle;
   std::size_t inner;
   bool keeps_middle;
-
-  std::size_t size() const { return outer * middle * inner; }
-  std::size_t results() const { return keeps_middle ? middle : outer * inner; }
-  std::string shape(const char* by) const {
-    return std::to_string(outer) + by + std::to_string(middle) + by + std::to_string(inner);
-  }
-  elements of_result(std::int64_t k) const {
-    const std::int64_t width = signed_size(inner);
-    const std::int64_t plane = signed_size(middle) * width;
-    if (keeps_middle) return {k * width, signed_size(outer) * width, 1, width, plane};
-    return {k / width * plane + k % width, signed_size(middle), width};
-  }
 };
 
 template <class T, class Op>
 void add_axes(const std::string& group, const std::string& op_name, Op which, box shape,
               double share, double torch_target = 1) {
-  const timing clock = clock_for(shape.size());
-  add_row(group + "/" + op_name + "/" + type_facts<T>::name + "/" + shape.shape("x") + "/" +
-              name_of(clock),
+  const array_shape array = array_shape::dense({{shape.outer, shape.keeps_middle},
+                                                {shape.middle, !shape.keeps_middle},
+                                                {shape.inner, shape.keeps_middle}});
+  const std::size_t size = array.size();
+  add_row(group + "/" + op_name + "/" + type_facts<T>::name + "/" + array.list(&axis::extent, "x") +
+              "/" + name_of(clock_for(size)),
           [=] {
-            using result = gpu::result_t<T, Op>;
-            row work;
-            work.clock = clock;
-            work.data = type_facts<T>::data;
-            work.bytes_read = shape.size() * sizeof(T);
-            work.bytes_written = shape.results() * sizeof(result);
+            row work = axes_row<T>(which, array, same_as<Op>{});
+            work.clock = clock_for(size);
             work.target_share = std::max(share, work.bytes_read >= 64 * MiB ? 0.5 : 0);
-            const std::vector<int> axes =
-                shape.keeps_middle ? std::vector<int>{0, 2} : std::vector<int>{1};
-            work.ours = [=](window at) {
-              const cuda::std::mdspan<T, cuda::std::dextents<std::size_t, 3>> m(
-                  at.in<T>(), shape.outer, shape.middle, shape.inner);
-              gpu::reduce_axes(m, axes, gpu::span<result>(at.out<result>(), shape.results()), which,
-                               stream());
-            };
-            work.is_right = [=](window at) {
-              return are_reductions_of<Op>(
-                  at.in<T>(), [&](std::int64_t k) { return shape.of_result(k); }, at.out<result>(),
-                  shape.results());
-            };
-            work.torch = op_name + (sizeof(T) == 4 ? " float32 " : " bfloat16 ") +
-                         shape.shape(",") + (shape.keeps_middle ? " 0,2 " : " 1 ") +
-                         std::to_string(torch_target);
+            work.torch = array.for_torch<T>(op_name, torch_target);
             if (group == "rows" && op_name == "sum") {
               add_cccl_peers(work, "CUB", algorithm::row_sums, type_facts<T>::in_cub, 1,
                              [=](const cccl_run& run, window at) {
-                               run({at.in_bytes, at.out_bytes, signed_size(shape.size()), nullptr,
+                               run({at.in_bytes, at.out_bytes, signed_size(size), nullptr,
                                     signed_size(shape.outer)});
                              });
             }

@@ -44,7 +44,7 @@ void add_batches(draws& draw, const std::string& name, double largest, double sh
       const auto array = [&](std::int64_t k) {
         return elements{signed_size(starts[k]), signed_size(starts[k + 1] - starts[k])};
       };
-      return are_reductions_of<op::sum>(at.in<float>(), array, at.out<float>(), count);
+      return pass_samples(same_as<op::sum>{}, at.in<float>(), array, at.out<float>(), count);
     };
     add_cccl_peers(work, "a loop of CUB", algorithm::sum, element::f32, target,
                    [=](const cccl_run& run, window at) {

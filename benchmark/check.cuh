@@ -36,6 +36,8 @@ bool is_near(Real got, long double expected, long double scale) {
          std::fabs(got - expected) <= 16 * (limits::epsilon() / 2) * std::fabs(scale);
 }
 
+struct sum_and_max {};  // stands for the two, fused
+
 // ---- agrees(operator, summary, result)
 
 template <class N, class Result>
@@ -103,6 +105,11 @@ bool agrees(op::mean, const summary<N>& all, Real got) {
   return is_near(got, all.sum.value() / all.count, all.magnitudes / static_cast<double>(all.count));
 }
 
+template <class N, class Results>
+bool agrees(sum_and_max, const summary<N>& all, const Results& got) {
+  return agrees(op::sum{}, all, gpu::get<0>(got)) && agrees(op::max{}, all, gpu::get<1>(got));
+}
+
 // The summary's own sums of squares and exponentials are only as good as a float.
 template <class N, class Real>
 bool agrees(op::moments, const summary<N>& all, gpu::statistics<Real> got) {
@@ -143,19 +150,18 @@ struct same_as {
   template <class T, class Result>
   bool operator()(const T* xs, elements which, const Result& got,
                   const T* weights = nullptr) const {
-    return agrees(Op{}, summary_of<Image>(xs, which, weights), got);
+    return which.count == 0 || agrees(Op{}, summary_of<Image>(xs, which, weights), got);
   }
 };
 
 // Checks the first, the last and a few results between; elements_of(k) says what result k covers.
-template <class Op, class T, class Result, class ElementsOf>
-bool are_reductions_of(const T* xs, const ElementsOf& elements_of, const Result* results,
-                       std::size_t count) {
-  for (std::size_t sample = 0; sample < 6; ++sample) {
-    const std::size_t k = (count - 1) * sample / 5;
-    if (!same_as<Op>{}(xs, elements_of(static_cast<std::int64_t>(k)), fetch(results + k))) {
-      return false;
-    }
+template <class Check, class T, class Result, class ElementsOf>
+bool pass_samples(Check check, const T* xs, const ElementsOf& elements_of, const Result* results,
+                  std::size_t count) {
+  const std::size_t samples = std::min<std::size_t>(count, 6);
+  for (std::size_t sample = 0; sample < samples; ++sample) {
+    const std::size_t k = sample == 0 ? 0 : (count - 1) * sample / (samples - 1);
+    if (!check(xs, elements_of(static_cast<std::int64_t>(k)), fetch(results + k))) return false;
   }
   return true;
 }

@@ -3,30 +3,20 @@
 
 #include <gpuprim/exact.cuh>
 
+#include "chain.cuh"
 #include "flat.cuh"
 
 namespace bench {
 
-// x -> scale * x + shift
-struct affine {
-  std::uint32_t scale;
-  std::uint32_t shift;
-};
 struct bounding_box {
   float3 low;
   float3 high;
 };
 GPUPRIM_BENCH_TYPE(bounding_box, "box", f32, std::nullopt);
-GPUPRIM_BENCH_TYPE(affine, "affine", bits, std::nullopt);
 GPUPRIM_BENCH_TYPE(float3, "float3", f32, std::nullopt);
 
 namespace {
 
-struct compose {
-  __host__ __device__ affine operator()(affine left, affine right) const {
-    return {right.scale * left.scale, right.scale * left.shift + right.shift};
-  }
-};
 struct doubled {
   __host__ __device__ float operator()(float x) const { return 2 * x; }
 };
@@ -37,24 +27,6 @@ struct girth {
 };
 struct length_squared {
   __host__ __device__ float operator()(float3 p) const { return p.x * p.x + p.y * p.y + p.z * p.z; }
-};
-
-struct check_chain {
-  struct so_far {
-    affine map{1, 0};
-    __host__ __device__ void append(const so_far& later) { map = compose{}(map, later.map); }
-  };
-  struct add_map {
-    const affine* maps;
-    __device__ void operator()(so_far& chain, std::int64_t place, std::int64_t) const {
-      chain.append({maps[place]});
-    }
-  };
-
-  bool operator()(const affine* maps, elements which, affine got, const affine*) const {
-    const affine expected = facts_about<so_far>(which, add_map{maps}).map;
-    return got.scale == expected.scale && got.shift == expected.shift;
-  }
 };
 
 struct check_four {
@@ -106,7 +78,7 @@ template <class Op>
 void add_torch_row(const std::string& name, Op which, std::size_t size, timing clock) {
   add_row("statistics/" + name + "/" + size_name(size) + "/" + name_of(clock), [=] {
     row work = flat_row<float>(which, {size}, clock);
-    work.torch = name + " float32 " + std::to_string(size) + " 0 6";
+    work.torch = name + " f32 " + std::to_string(size) + " 1 0 6";
     return work;
   });
 }
@@ -172,9 +144,9 @@ void add_composed_rows(draws& draw) {
     return work;
   });
   const auto chain = op::fold(affine{1, 0}, compose{});
-  add_share_row<affine>("composed/ordered fold", chain, {256 * MiB}, 0.85, check_chain{});
+  add_share_row<affine>("composed/ordered fold", chain, {256 * MiB}, 0.85, check_chain<>{});
   add_share_row<affine>("composed/ordered fold", chain, {draw.between(32 * MiB, 256 * MiB), 1},
-                        0.85, check_chain{});
+                        0.85, check_chain<>{});
   add_share_row<float3>("composed/map and max", op::map(length_squared{}, op::max{}),
                         {draw.between(32 * MiB, 64 * MiB), 1}, 0.95,
                         same_as<op::max, length_squared>{});

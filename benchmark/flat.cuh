@@ -18,6 +18,25 @@ inline timing clock_for(std::size_t size) {
 
 inline std::int64_t signed_size(std::size_t size) { return static_cast<std::int64_t>(size); }
 
+// Two ways to have results written.
+struct in_memory {
+  template <class Result>
+  static gpu::span<Result> at(Result* first, std::size_t count) {
+    return {first, count};
+  }
+};
+struct through_sink {
+  template <class Result>
+  struct store {
+    Result* first;
+    __device__ void operator()(std::int64_t i, const Result& result) const { first[i] = result; }
+  };
+  template <class Result>
+  static auto at(Result* first, std::size_t count) {
+    return gpu::sink(count, store<Result>{first});
+  }
+};
+
 struct flat_input {
   std::size_t size;  // elements, of each span
   std::size_t offset = 0;

@@ -56,11 +56,14 @@ struct row {
   std::size_t bytes_read = 0;  // from the arena
   std::size_t bytes_written = 0;
   std::size_t other_bytes = 0;  // that must move too
+  std::size_t gap_bytes = 0;    // among those read, which need not move
   call ours;
   std::function<bool(window)> is_right;  // after a run of ours
   std::vector<peer> peers;
-  double target_share = 0;  // of the limit
-  std::string torch;        // the same work for torch_peers.py: "operator dtype shape axes target"
+  double target_share = 0;       // of the limit
+  double most_microseconds = 0;  // for work that the host bounds
+  // The same work for torch_peers.py: "operator dtype shape strides axes target"
+  std::string torch;
 };
 
 // `make` runs only if the row is chosen.
@@ -87,6 +90,7 @@ class draws {
         low * std::pow(high / low, std::uniform_real_distribution<>()(random_)));
   }
   std::size_t below(std::size_t limit) { return random_() % limit; }
+  bool one_in(std::size_t so_many) { return below(so_many) == 0; }
 
  private:
   std::mt19937_64 random_;
@@ -121,5 +125,11 @@ void add_segment_rows(draws& draw);
 void add_axis_rows(draws& draw);
 void add_batch_rows(draws& draw);
 void add_host_rows(draws& draw);
+
+void add_narrow_cliffs(draws& draw);
+void add_float_cliffs(draws& draw);
+void add_composed_cliffs(draws& draw);
+void add_exact_cliffs(draws& draw);
+void add_wide_cliffs(draws& draw);
 
 }  // namespace bench

@@ -57,7 +57,7 @@ std::vector<double> microseconds_of(const row& work) {
 
 void measure(benchmark::State& state, const std::function<row()>& make) {
   const row work = make();
-  if (work.peers.empty() && work.target_share == 0 && work.torch.empty()) {
+  if (work.peers.empty() && work.target_share + work.most_microseconds == 0 && work.torch.empty()) {
     return state.SkipWithError("no target");
   }
   arena& memory = the_machine().memory;
@@ -68,13 +68,18 @@ void measure(benchmark::State& state, const std::function<row()>& make) {
 
   const std::vector<double> times = microseconds_of(work);
   while (state.KeepRunning()) state.SetIterationTime(times[0] * 1e-6);
-  const auto bytes = static_cast<double>(work.bytes_read + work.bytes_written + work.other_bytes);
+  const auto bytes =
+      static_cast<double>(work.bytes_read - work.gap_bytes + work.bytes_written + work.other_bytes);
   state.counters["bytes"] = bytes;
   state.counters["share of limit"] = bytes / times[0] / the_machine().read_limit;
   if (work.target_share > 0) state.counters["target share"] = work.target_share;
   for (std::size_t k = 0; k < work.peers.size(); ++k) {
     state.counters["ratio to " + work.peers[k].name] = times[k + 1] / times[0];
     state.counters["target to " + work.peers[k].name] = work.peers[k].target;
+  }
+  if (work.most_microseconds > 0) {
+    state.counters["ratio to its budget"] = work.most_microseconds / times[0];
+    state.counters["target to its budget"] = 1;
   }
   state.SetLabel(work.torch);
 }
@@ -162,7 +167,9 @@ int main(int argc, char** argv) try {
   for (const auto add :
        {bench::add_sum_rows, bench::add_integer_rows, bench::add_float_rows,
         bench::add_composed_rows, bench::add_elementwise_rows, bench::add_segment_rows,
-        bench::add_axis_rows, bench::add_batch_rows, bench::add_host_rows}) {
+        bench::add_axis_rows, bench::add_batch_rows, bench::add_host_rows, bench::add_narrow_cliffs,
+        bench::add_float_cliffs, bench::add_composed_cliffs, bench::add_exact_cliffs,
+        bench::add_wide_cliffs}) {
     add(draw);
   }
 

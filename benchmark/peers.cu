@@ -3,6 +3,7 @@
 
 #include <cuda_fp16.h>
 #include <thrust/execution_policy.h>
+#include <thrust/iterator/counting_iterator.h>
 #include <thrust/reduce.h>
 
 #include <cub/block/block_reduce.cuh>
@@ -12,6 +13,7 @@
 #include <cub/warp/warp_reduce.cuh>
 
 #include "block_workload.cuh"
+#include "cliffs/wide_workloads.cuh"
 
 namespace bench {
 namespace {
@@ -131,6 +133,39 @@ cudaError_t run_workload(const peer_arguments& a, const peer_resources& r) {
   return cudaGetLastError();
 }
 
+template <class Sums, class Input, class OfOne>
+cudaError_t sum_of_images(const typed<float>& t, Input in, OfOne of_one) {
+  std::size_t bytes = t.bytes;
+  return cub::DeviceReduce::TransformReduce(t.scratch, bytes, in, t.as<Sums>(), t.size,
+                                            cuda::std::plus<Sums>{}, of_one, Sums{}, t.stream);
+}
+
+template <int N>
+struct powers_of {
+  __device__ power_sums<N> operator()(float x) const { return power_sums<N>::of_one(x); }
+};
+
+// a.count is one of the Counts.
+template <int... Counts>
+cudaError_t sum_powers(const peer_arguments& a, const peer_resources& r) {
+  const typed<float> t(a, r);
+  cudaError_t status = cudaErrorInvalidValue;
+  ((status = a.count == Counts ? sum_of_images<power_sums<Counts>>(t, t.in, powers_of<Counts>{})
+                               : status),
+   ...);
+  return status;
+}
+
+struct summary_of_row {
+  line_items table;
+  __device__ pricing_summary operator()(int i) const { return pricing_summary::of_one(table, i); }
+};
+
+cudaError_t summarise_prices(const peer_arguments& a, const peer_resources& r) {
+  return sum_of_images<pricing_summary>({a, r}, thrust::counting_iterator<int>(0),
+                                        summary_of_row{{a.in, static_cast<std::size_t>(a.size)}});
+}
+
 #if CUB_VERSION >= 300200
 // Hands the calls that take an environment the scratch that the others get.
 struct prepared_memory {
@@ -170,7 +205,9 @@ peer_call find_for(algorithm which) {
   if (which == algorithm::max) return extreme<T, algorithm::max>;
   if (which == algorithm::argmax) return extreme<T, algorithm::argmax>;
   if (which == algorithm::add) return add<T>;
+  if (which == algorithm::pricing_summary) return summarise_prices;
   if constexpr (std::is_same_v<T, float>) {
+    if (which == algorithm::power_sums) return sum_powers<48, 72, 128, 256>;
     if (which == algorithm::thrust_sum) return thrust_sum;
     if (which == algorithm::segment_sums) return segment_sums;
     if (which == algorithm::block_workload)

@@ -24,6 +24,9 @@ enum class algorithm {
   // Both are in block_workload.cuh.
   block_workload,
   warp_workload,
+  // Both are in cliffs/wide_workloads.cuh.
+  power_sums,  // `count` of them
+  pricing_summary,
 };
 
 struct peer_arguments {

@@ -17,6 +17,8 @@ from typing import Any
 from board import Board, Peer, Row
 
 ROOT = pathlib.Path(__file__).resolve().parent.parent
+CLIFFS = "^cliffs/"
+USUAL_ROWS = "-" + CLIFFS  # to Google Benchmark, all others
 
 ONE_SUM = {
     "gpuprim": """#include <gpuprim/reduce.cuh>
@@ -69,8 +71,8 @@ def read_row(entry: dict[str, Any]) -> Row:
         import torch_peers
 
         progress(f"PyTorch: {name}")
-        operator, dtype, shape, axes, target = entry["label"].split()
-        theirs = torch_peers.microseconds(operator, dtype, shape, axes, name.rsplit("/", 1)[1])
+        *work, target = entry["label"].split()
+        theirs = torch_peers.microseconds(work, clock=name.rsplit("/", 1)[1])
         peers["PyTorch"] = Peer(theirs / row.microseconds, float(target))
     return row
 
@@ -112,7 +114,17 @@ def main() -> None:
         default=random.randrange(10**6),
         help="draws the untuned sizes; new on each run",
     )
-    parser.add_argument("--filter", default=".", help="a regular expression over row names")
+    rows_wanted = parser.add_mutually_exclusive_group()
+    rows_wanted.add_argument(
+        "--filter", default=USUAL_ROWS, help="a regular expression over row names"
+    )
+    rows_wanted.add_argument(
+        "--cliffs",
+        dest="filter",
+        action="store_const",
+        const=CLIFFS,
+        help="hunts for cliffs among random layouts, operators and segments",
+    )
     parser.add_argument(
         "--out",
         type=pathlib.Path,
@@ -125,7 +137,7 @@ def main() -> None:
     entries = report["benchmarks"]
     faults = [f"{e['name']}: {e['error_message']}" for e in entries if e.get("error_occurred")]
     rows = [read_row(entry) for entry in entries if not entry.get("error_occurred")]
-    if re.search(options.filter, "compile/one sum"):
+    if options.filter == USUAL_ROWS or re.search(options.filter, "compile/one sum"):
         rows.append(compile_row())
     # The limit is the best that any kernel reached on data far larger than L2.
     speeds = [row.gigabytes_per_second() for row in rows if row.bytes >= 1 << 30]
@@ -140,7 +152,7 @@ def main() -> None:
     print(board.describe())
     if faults:
         sys.exit("\n".join(faults))
-    if options.filter == ".":
+    if options.filter == USUAL_ROWS:
         import charts
 
         charts.draw_scoreboard(board, options.out)

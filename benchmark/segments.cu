@@ -1,58 +1,17 @@
 // Segments, against CUB.
-#include <gpuprim/exact.cuh>
-#include <gpuprim/segments.cuh>
-
-#include <memory>
-
-#include "flat.cuh"
+#include "segments.cuh"
 
 namespace bench {
 namespace {
 
-// Segments of length(), until they cover `size` elements.
-template <class T = float, class Op = op::sum, class Length>
-void add_segments(const std::string& name, std::size_t size, double share, Length length) {
-  const timing clock = clock_for(size);
-  add_row("segments/" + name + " in " + size_name(size) + "/" + name_of(clock), [=]() mutable {
-    const auto offsets = std::make_shared<std::vector<int>>(1, 0);
-    for (std::size_t at = 0; at < size;) {
-      offsets->push_back(static_cast<int>(at = std::min(size, at + length())));
-    }
-    const auto on_device = std::make_shared<gpu::device_buffer<int>>(*offsets);
-    const std::size_t count = offsets->size() - 1;
-    using result = gpu::result_t<T, Op>;
-    row work;
-    work.clock = clock;
-    work.data = type_facts<T>::data;
-    work.bytes_read = size * sizeof(T);
-    work.bytes_written = count * sizeof(result);
-    work.other_bytes = count * sizeof(int);
+template <class T = float, class Op = op::sum>
+void add_segments(const std::string& name, std::size_t size, double share, const lengths& length) {
+  add_row("segments/" + name + " in " + size_name(size) + "/" + name_of(clock_for(size)), [=] {
+    row work = segments_row<T>(Op{}, {size, length}, same_as<Op>{});
+    work.clock = clock_for(size);
     work.target_share = share;
-    work.ours = [=, on = stream()](window at) {
-      gpu::reduce_segments(gpu::span<T>(at.in<T>(), size), *on_device,
-                           gpu::span<result>(at.out<result>(), count), Op{}, on);
-    };
-    work.is_right = [=](window at) {
-      const auto segment = [&](std::int64_t s) {
-        return elements{offsets->data()[s], offsets->data()[s + 1] - offsets->data()[s]};
-      };
-      return are_reductions_of<Op>(at.in<T>(), segment, at.out<result>(), count);
-    };
-    add_cccl_peers(work, "CUB", algorithm::segment_sums,
-                   std::is_same_v<Op, op::sum> ? type_facts<T>::in_cub : std::nullopt, 1,
-                   [=](const cccl_run& run, window at) {
-                     run({at.in_bytes, at.out_bytes, signed_size(size), on_device->data(),
-                          signed_size(count)});
-                   });
     return work;
   });
-}
-
-auto power_law(double exponent, draws& draw) {
-  return [=, random = std::mt19937_64(draw.below(1000))]() mutable {
-    const double uniform = std::uniform_real_distribution<>(1e-9, 1)(random);
-    return static_cast<std::size_t>(std::min(std::pow(uniform, -1 / exponent), 4e6));
-  };
 }
 
 }  // namespace

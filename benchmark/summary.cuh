@@ -10,17 +10,25 @@
 
 namespace bench {
 
-// A result's elements: `count` of them from `first` on, `stride` apart within runs of `run`.
+// A result's elements: `count` of them from `first` on, in nested loops, the innermost first.
 struct elements {
+  struct loop {
+    std::int64_t stride = 1;
+    std::int64_t extent = INT64_MAX;
+  };
+
   std::int64_t first;
   std::int64_t count;
-  std::int64_t stride = 1;
-  std::int64_t run = INT64_MAX;
-  std::int64_t run_stride = 0;
+  loop loops[8] = {};
 
-  __device__ std::int64_t place_of(std::int64_t k) const {
-    const std::int64_t runs = k < run ? 0 : k / run;
-    return first + runs * run_stride + (k - runs * run) * stride;
+  __host__ __device__ std::int64_t place_of(std::int64_t k) const {
+    std::int64_t place = first;
+    for (const loop& along : loops) {
+      if (k < along.extent) return place + k * along.stride;
+      place += k % along.extent * along.stride;
+      k /= along.extent;
+    }
+    return place;
   }
 };
 

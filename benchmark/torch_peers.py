@@ -1,6 +1,7 @@
 """Times PyTorch on the rows that name the same work for it, by the same clocks."""
 
-import math
+import functools
+import itertools
 import statistics
 import time
 from collections.abc import Callable
@@ -9,11 +10,24 @@ import torch
 
 OPERATORS: dict[str, Callable[[torch.Tensor, list[int]], object]] = {
     "sum": lambda x, axes: x.sum(axes),
+    "max": lambda x, axes: x.amax(axes),
+    "norm2": lambda x, axes: torch.linalg.vector_norm(x, dim=axes),
     "argmax": lambda x, axes: x.argmax(axes[0]),
     "logsumexp": lambda x, axes: x.logsumexp(axes),
     "moments": lambda x, axes: torch.var_mean(x, axes, correction=0),
 }
+TYPES = {
+    "u8": torch.uint8,
+    "i8": torch.int8,
+    "i16": torch.int16,
+    "i32": torch.int32,
+    "f16": torch.float16,
+    "bf16": torch.bfloat16,
+    "f32": torch.float32,
+    "f64": torch.float64,
+}
 ARENA_BYTES = 4 << 30
+SAMPLE_MICROSECONDS = 1500
 
 
 def on_the_wall(issue: Callable[[], object]) -> float:
@@ -34,22 +48,29 @@ def behind_held_stream(issue: Callable[[], object]) -> float:
     return float(start.elapsed_time(stop)) * 1e3
 
 
-def microseconds(operator: str, type_name: str, extents: str, reduced: str, clock: str) -> float:
-    dtype = getattr(torch, type_name)
-    shape = [int(extent) for extent in extents.split(",")]
-    axes = [int(axis) for axis in reduced.split(",")]
-    size = math.prod(shape)
-    step = (size + 255) // 256 * 256
-    arena = torch.empty(ARENA_BYTES // dtype.itemsize, dtype=dtype, device="cuda").uniform_(-1, 1)
-    calls = 40 if clock == "device" else 12
-    windows = (
-        arena[k % (len(arena) // step) * step :][:size].view(shape) for k in range(6 * calls)
-    )
+@functools.lru_cache(maxsize=1)
+def arena_of(dtype: torch.dtype) -> torch.Tensor:
+    arena = torch.empty(ARENA_BYTES // dtype.itemsize, dtype=dtype, device="cuda")
+    return arena.uniform_(-1, 1) if dtype.is_floating_point else arena.random_()
+
+
+def microseconds(work: list[str], clock: str) -> float:
+    """The work is an operator, a type, and lists of the extents, strides and reduced axes."""
+    operator, arena = OPERATORS[work[0]], arena_of(TYPES[work[1]])
+    shape, strides, axes = ([int(number) for number in text.split(",")] for text in work[2:])
+    reach = 1 + sum((extent - 1) * stride for extent, stride in zip(shape, strides, strict=True))
+    starts = itertools.cycle(range(0, len(arena) - reach + 1, (reach + 255) // 256 * 256))
+
+    def sample(timed: Callable[[Callable[[], object]], float], calls: int) -> float:
+        inputs = [arena.as_strided(shape, strides, next(starts)) for _ in range(calls)]
+
+        def issue() -> None:
+            for x in inputs:
+                operator(x, axes)
+
+        return timed(issue) / calls
+
+    sample(on_the_wall, 1)
+    calls = min(max(round(SAMPLE_MICROSECONDS / sample(on_the_wall, 1)), 2), 40)
     timed = behind_held_stream if clock == "device" else on_the_wall
-
-    def sample() -> float:
-        inputs = [next(windows) for _ in range(calls)]
-        return timed(lambda: [OPERATORS[operator](x, axes) for x in inputs]) / calls
-
-    sample()
-    return statistics.median(sample() for _ in range(5))
+    return statistics.median(sample(timed, calls) for _ in range(5))

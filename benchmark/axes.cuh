@@ -1,0 +1,40 @@
+// Rows that reduce an array over some of its axes.
+#pragma once
+
+#include <gpuprim/axes.cuh>
+
+#include "array_shape.cuh"
+#include "flat.cuh"
+
+namespace bench {
+
+template <class T, class Outs = in_memory, class Op, class Check>
+row axes_row(Op which, const array_shape& shape, Check check) {
+  using result = gpu::result_t<T, Op>;
+  constexpr std::size_t rank = 8;
+  using extents = cuda::std::dextents<std::size_t, rank>;
+  cuda::std::array<std::size_t, rank> sizes{};
+  cuda::std::array<std::size_t, rank> strides{};
+  for (std::size_t d = 0; d < rank; ++d) {
+    sizes[d] = d < shape.axes.size() ? shape.axes[d].extent : 1;
+    strides[d] = d < shape.axes.size() ? shape.axes[d].stride : 1;
+  }
+  const cuda::std::layout_stride::mapping<extents> layout(extents(sizes), strides);
+
+  row work;
+  work.data = type_facts<T>::data;
+  work.bytes_read = gpu::detail::round_up(shape.reach() * sizeof(T), 32);
+  work.gap_bytes = work.bytes_read - std::min(shape.sector_bytes(sizeof(T)), work.bytes_read);
+  work.bytes_written = shape.results() * sizeof(result);
+  work.ours = [=, axes = shape.reduced_axes(), count = shape.results()](window at) {
+    const cuda::std::mdspan<T, extents, cuda::std::layout_stride> array(at.in<T>(), layout);
+    gpu::reduce_axes(array, axes, Outs::at(at.out<result>(), count), which, stream());
+  };
+  work.is_right = [=](window at) {
+    const auto elements_of = [&](std::int64_t k) { return shape.of_result(k); };
+    return pass_samples(check, at.in<T>(), elements_of, at.out<result>(), shape.results());
+  };
+  return work;
+}
+
+}  // namespace bench
