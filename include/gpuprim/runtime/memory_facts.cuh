@@ -24,6 +24,7 @@ struct memory_facts {
 
   bool is_ordinary() const { return type == 0; }
 
+  memory_facts() = default;
   memory_facts(const void* pointer, const char* call, bool with_allocation = false) {
     CUpointer_attribute wanted[] = {
         CU_POINTER_ATTRIBUTE_DEVICE_POINTER, CU_POINTER_ATTRIBUTE_MEMORY_TYPE,
@@ -56,7 +57,7 @@ class recent_allocations {
   static constexpr int few_questions = 4;  // as a call without a list has
   static constexpr int most = 16;
 
-  detail::batch<memory_facts, most> known_;
+  memory_facts known_[most];
   int seen_ = 0;
   int questions_ = 0;
 };
