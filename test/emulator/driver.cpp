@@ -3,6 +3,7 @@
 
 #include <atomic>
 #include <map>
+#include <mutex>
 #include <string_view>
 
 namespace emulator {
@@ -63,11 +64,26 @@ int pointer_attributes(unsigned count, CUpointer_attribute*, void** answers, voi
                 found.type == cudaMemoryTypeManaged ? cudaMemoryTypeDevice : found.type);
 }
 
+std::mutex shared_limits_mutex;
+std::map<const kernel_runner*, int> shared_limits;
+
+// The library sets only the limit of dynamic shared memory.
+int set_kernel_attribute(const kernel_runner* kernel, CUfunction_attribute, int bytes) {
+  const std::lock_guard<std::mutex> lock(shared_limits_mutex);
+  return answer(&shared_limits[kernel], bytes);
+}
+
+bool may_have_shared(const kernel_runner* kernel, unsigned bytes) {
+  const std::lock_guard<std::mutex> lock(shared_limits_mutex);
+  return std::cmp_less_equal(bytes, std::max(shared_limits[kernel], unasked_shared_bytes));
+}
+
 int launch_kernel(const CUlaunchConfig* config, const kernel_runner* kernel, void** arguments,
                   void**) {
   if (owner_of(context_of(config->hStream)) != owner_of(contexts[top])) {
     return CUDA_ERROR_INVALID_HANDLE;
   }
+  if (!may_have_shared(kernel, config->sharedMemBytes)) return CUDA_ERROR_INVALID_VALUE;
   overlapped = config->numAttrs > 0;
   return run_grid(
       config->gridDimX, config->blockDimX, [&] { (*kernel)(arguments); }, config->sharedMemBytes);
@@ -89,6 +105,7 @@ int look_up(const char* symbol, void** function, int, cuuint64_t, void*) {
       {"cuStreamGetId", reinterpret_cast<void*>(stream_id)},
       {"cuStreamIsCapturing", reinterpret_cast<void*>(capture_status)},
       {"cuPointerGetAttributes", reinterpret_cast<void*>(pointer_attributes)},
+      {"cuFuncSetAttribute", reinterpret_cast<void*>(set_kernel_attribute)},
       {"cuLaunchKernelEx", reinterpret_cast<void*>(launch_kernel)}};
   return answer(function, driver.at(symbol));
 }

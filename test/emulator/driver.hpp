@@ -19,6 +19,8 @@ namespace emulator {
 
 void bind_primary_context();
 
+inline constexpr int unasked_shared_bytes = 48 << 10;
+
 // For a pointer into one.
 std::span<const char> allocation_around(const void* pointer);
 

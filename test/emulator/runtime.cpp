@@ -96,9 +96,13 @@ cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr which, int) {
 }
 cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, const void*) {
   attributes->maxThreadsPerBlock = emulator::current_context()->device.largest_block;
+  attributes->maxDynamicSharedSizeBytes = emulator::unasked_shared_bytes;
   return answer(&attributes->ptxVersion, 90);
 }
-cudaError_t cudaFuncSetAttribute(const void*, cudaFuncAttribute, int) { return cudaSuccess; }
+// As in CUDA 13.0, even its success becomes the last error.
+cudaError_t cudaFuncSetAttribute(const void*, cudaFuncAttribute, int) {
+  return last_error = cudaSuccess;
+}
 cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, const void*, int threads,
                                                           std::size_t) {
   return answer(blocks, emulator::current_context()->device.blocks_per_multiprocessor(threads));

@@ -62,6 +62,8 @@ TEST_CASE("someone else's error is neither thrown nor cleared", "[runtime]") {
   REQUIRE(cudaSetDevice(99) == cudaErrorInvalidDevice);
   CHECK(gpu::reduce(xs) == 6);
   CHECK(gpu::reduce(more, stream) == large);
+  // No other test has loaded this kernel.
+  CHECK(gpu::reduce(xs, gpu::op::map([] __device__(int x) -> int { return -x; })) == -6);
   CHECK_REFUSED(gpu::zip(xs, more), "gpu::zip");
   CHECK(cudaGetLastError() == cudaErrorInvalidDevice);
 }

@@ -31,6 +31,7 @@ class driver {
   decltype(&cuStreamGetId) stream_id;
   decltype(&cuStreamIsCapturing) capture_status;
   decltype(&cuPointerGetAttributes) pointer_attributes;
+  decltype(&cuFuncSetAttribute) set_kernel_attribute;
   decltype(&cuLaunchKernelEx) launch;
   // Null on a driver that is too old for green contexts.
   decltype(&cuStreamGetGreenCtx) stream_green_context = nullptr;
@@ -58,7 +59,8 @@ class driver {
         find(release_primary, "cuDevicePrimaryCtxRelease") &&
         find(stream_context, "cuStreamGetCtx") && find(stream_id, "cuStreamGetId") &&
         find(capture_status, "cuStreamIsCapturing") &&
-        find(pointer_attributes, "cuPointerGetAttributes") && find(launch, "cuLaunchKernelEx");
+        find(pointer_attributes, "cuPointerGetAttributes") &&
+        find(set_kernel_attribute, "cuFuncSetAttribute") && find(launch, "cuLaunchKernelEx");
     if (!has_all) throw_on_error(cudaErrorInsufficientDriver, call);
     find(stream_green_context, "cuStreamGetGreenCtx", 12040);
     find(context_from_green, "cuCtxFromGreenCtx", 12040);

@@ -59,14 +59,18 @@ class kernel_table {
     cudaFuncAttributes attributes{};
     int blocks = 0;
     cudaFunction_t handle = nullptr;
-    throw_on_error(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
-                                        static_cast<int>(shared_bytes)),
-                   call);
     throw_on_error(cudaFuncGetAttributes(&attributes, kernel), call);
+    throw_on_error(find_handle(&handle), call);
+    if (const auto bytes = static_cast<int>(shared_bytes);
+        bytes > attributes.maxDynamicSharedSizeBytes) {
+      // Through the driver, since cudaFuncSetAttribute clears the program's last error.
+      throw_on_driver_error(driver::get(call).set_kernel_attribute(
+                                handle, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, bytes),
+                            call);
+    }
     throw_on_error(cudaOccupancyMaxActiveBlocksPerMultiprocessor(
                        &blocks, kernel, attributes.maxThreadsPerBlock, shared_bytes),
                    call);
-    throw_on_error(find_handle(&handle), call);
     const int largest_block = attributes.maxThreadsPerBlock;
     return {handle, attributes.ptxVersion >= 90, blocks * largest_block, largest_block};
   }
