@@ -46,15 +46,6 @@ GPUPRIM_DEVICE void absorb_packs(const Input& in, const R& reducer, State& state
   GPUPRIM_NO_UNROLL
   for (; i < whole_end; i += tiles.groups.size * packs * stride) {
     wait();
-    if constexpr (Reuse == reuse::none && registers_for_state(size_of<State>) > usual_registers) {
-      // So few threads fit that their own loads cannot keep the memory busy.
-      const int tile = packs * stride;
-      const std::int64_t ahead = i + std::int64_t{tiles_ahead} * tiles.groups.size * tile;
-      const std::int64_t begin = ahead - threads.rank * width;
-      if (threads.rank < warp_size && begin + tile <= range.packs_end) {
-        read::prefetch(in, begin, begin + tile);
-      }
-    }
     auto loaded = load_tile<read, packs, Reuse>(slice(in, i, in.size - i), 0, stride);
     if constexpr (Reuse == reuse::none) {
       // To use some packs before the others are loaded would cost a second trip to memory. Narrow

@@ -15,9 +15,6 @@ inline constexpr int batch_bytes = 64;
 // With one pack of each, the spans of a zip take at most this. A shifted load takes up to twice.
 inline constexpr int most_pack_bytes = 96;
 
-// Where states are wide, a team has L2 fetch its tile so many rounds before it loads it.
-inline constexpr int tiles_ahead = 2;
-
 // Large grids start their packs at a multiple of this. A mere cache line costs up to 1.5%.
 inline constexpr int best_alignment = 1024;
 inline constexpr int line_bytes = 128;
