@@ -27,11 +27,10 @@ struct hunt {
     });
   }
 
-  void add_segments(const named_lengths& lengths, double share,
-                    std::size_t bytes = 256 * MiB) const {
+  void add_segments(const named_lengths& drawn, double share, std::size_t bytes = 256 * MiB) const {
     const std::size_t size = bytes / sizeof(T);
-    add_row(name("segments, " + lengths.name + ", in " + size_name(size)), [=, *this] {
-      row work = segments_row<T, Outs>(which, {size, lengths.next}, Check{});
+    add_row(name("segments, " + drawn.name + ", in " + size_name(size)), [=, *this] {
+      row work = segments_row<T, Outs>(which, {size, drawn.next}, Check{});
       work.clock = timing::device;
       work.target_share = share;
       return work;
