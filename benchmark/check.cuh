@@ -78,7 +78,10 @@ bool agrees(op::min, const summary<N>& all, T got) {
 }
 template <class N, class T>
 bool agrees(op::max, const summary<N>& all, T got) {
-  return as_number{}(got) == all.highest;
+  using limits = std::numeric_limits<N>;
+  N of_none = limits::lowest();
+  if constexpr (limits::has_infinity) of_none = -limits::infinity();
+  return as_number{}(got) == (all.count == 0 ? of_none : all.highest);
 }
 template <class N, class T>
 bool agrees(op::minmax, const summary<N>& all, gpu::bounds<T> got) {
@@ -113,6 +116,7 @@ bool agrees(sum_and_max, const summary<N>& all, const Results& got) {
 // The summary's own sums of squares and exponentials are only as good as a float.
 template <class N, class Real>
 bool agrees(op::moments, const summary<N>& all, gpu::statistics<Real> got) {
+  if (all.count == 0) return got.count == 0 && std::isnan(got.mean) && std::isnan(got.variance);
   const long double mean = all.sum.value() / all.count;
   const long double mean_square = all.squares / static_cast<double>(all.count);
   return got.count == all.count && agrees(op::mean{}, all, got.mean) &&
@@ -150,7 +154,7 @@ struct same_as {
   template <class T, class Result>
   bool operator()(const T* xs, elements which, const Result& got,
                   const T* weights = nullptr) const {
-    return which.count == 0 || agrees(Op{}, summary_of<Image>(xs, which, weights), got);
+    return agrees(Op{}, summary_of<Image>(xs, which, weights), got);
   }
 };
 
