@@ -50,8 +50,8 @@ struct hunt {
     }
   }
 
-  void draw_segments(draws& draw, int count = 8) const {
-    for (int k = 0; k < count; ++k) {
+  void draw_segments(draws& draw) const {
+    for (int k = 0; k < 8; ++k) {
       const std::size_t bytes = draw_large(draw);
       add_segments(draw_lengths(draw), least_share, bytes);
     }

@@ -116,7 +116,7 @@ strided_shape large_shape(test::rng& random) {
 
 // How many threads have loads to make, if all the plan's blocks ran at once.
 std::int64_t busy_threads(axes_layout layout, work_traits work) {
-  switch (choose_method(layout, work, 1, tune)) {
+  switch (choose_method(layout, work, 1, true, tune)) {
     case axes_method::thin: return layout.kept.volume() / thin_batch;
     case axes_method::rows: {
       const rows_mapping map = plan_rows(layout, work, h100, tune.rows).map;
@@ -130,9 +130,9 @@ std::int64_t busy_threads(axes_layout layout, work_traits work) {
     }
     case axes_method::boxes: break;
   }
-  const auto [map, launch] = plan_boxes(layout, 0, 4, work, {132, 1280, box_threads}, tune.boxes);
+  const auto [map, launch] = plan_boxes(layout, 0, 4, work, {132, 1280, block_threads}, tune.boxes);
   REQUIRE(launch.scratch.bytes <= gpu::workspace::default_bytes);
-  return launch.blocks * min_of(map.across * map.down, box_threads);
+  return launch.blocks * min_of(map.across * map.down, block_threads);
 }
 
 }  // namespace

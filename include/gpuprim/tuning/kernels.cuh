@@ -64,7 +64,6 @@ GPUPRIM_HOST_DEVICE constexpr int column_rows_at_once(int element_bytes, int col
 }
 
 // Five blocks' boxes fit in a multiprocessor, and some arrive while others are read.
-inline constexpr int box_threads = 256;
 inline constexpr int box_bytes = 41 << 10;
 
 // Shared memory for a block's uncertain estimates. Any further ones are redone more slowly.

@@ -16,17 +16,12 @@ void choose_and_run_axes(const runtime::call& call, span_input<T> in, const R& r
                          const Output& out, const axes_layout& layout) {
   constexpr work_traits work = traits_of<span_input<T>, R>();
   constexpr bool fits_boxes = sizeof(T) <= batch_bytes && alignof(T) <= chunk_bytes;
-  switch (choose_method(layout, work, column_width<R>(in, layout), call.tuning())) {
+  switch (choose_method(layout, work, column_width<R>(in, layout), fits_boxes, call.tuning())) {
     case axes_method::thin: return reduce_thin(call, in, reducer, out, layout);
     case axes_method::rows: return reduce_rows(call, in, reducer, out, layout);
     case axes_method::columns: return reduce_columns(call, in, reducer, out, layout);
     case axes_method::boxes:
-      if constexpr (fits_boxes) {
-        return reduce_boxes(call, in, reducer, out, layout);
-      } else {  // such an element is a line of its own
-        if (has_runs(layout)) return reduce_rows(call, in, reducer, out, layout);
-        return reduce_columns(call, in, reducer, out, layout);
-      }
+      if constexpr (fits_boxes) reduce_boxes(call, in, reducer, out, layout);
   }
 }
 

@@ -121,9 +121,9 @@ class box_axes {
     // Each thread should find its place once, and then step.
     const int steps = lines.longest.usual.length;
     const int chunks = divide_up(line + slack, chunk_bytes);
-    const int most_across = max_of(box_threads / others / steps, warp_size);
+    const int most_across = max_of(block_threads / others / steps, warp_size);
     lines.across = divide_up(chunks, divide_up(chunks, most_across));
-    lines.along = clamped(box_threads / others / lines.across.length, 1, steps);
+    lines.along = clamped(block_threads / others / lines.across.length, 1, steps);
     return bytes;
   }
 

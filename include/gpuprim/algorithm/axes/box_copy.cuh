@@ -31,7 +31,7 @@ GPUPRIM_DEVICE int copy_box(const span_input<T>& in, std::int64_t offset, const 
 
   const auto for_each_chunk = [&](const auto& copy) {
     GPUPRIM_NO_UNROLL
-    for (int slot = linear_block().rank; slot < slots; slot += box_threads) {
+    for (int slot = linear_block().rank; slot < slots; slot += block_threads) {
       const int line = lines.across.rounds_in(slot);
       const int other = lines.along.rounds_in(line);
       const int first_chunk = (slot - line * lines.across.length) * chunk_bytes;

@@ -17,9 +17,9 @@ struct boxes_task : task_base {
     alignas(chunk_bytes) unsigned char box[box_bytes];
     column_storage<state_type> states;
   };
-  static constexpr int state_threads = min_of(column_threads<state_type>, box_threads);
+  static constexpr int state_threads = min_of(column_threads<state_type>, block_threads);
   static constexpr launch_bounds bounds = bounds_for(
-      box_threads, sizeof(state_type) <= tiny_state_bytes ? box_registers : registers_for<R>);
+      block_threads, sizeof(state_type) <= tiny_state_bytes ? box_registers : registers_for<R>);
   static constexpr bool defers_wait = true;
 
   static constexpr int longest = power_of_two_below(min_of(batch_bytes / size_of<T>, 16));
@@ -74,9 +74,9 @@ struct boxes_task : task_base {
     const int count = map.box.results.volume(box.ends);
     const int length = map.box.elements.volume(box.ends);
     GPUPRIM_NO_UNROLL
-    for (int first = linear_block().rank; first < count; first += n * box_threads) {
-      const int mine = divide_up(count - first, box_threads);
-      const auto at = map.box.results.template locate<n>(first, box_threads, box.ends);
+    for (int first = linear_block().rank; first < count; first += n * block_threads) {
+      const int mine = divide_up(count - first, block_threads);
+      const auto at = map.box.results.template locate<n>(first, block_threads, box.ends);
       auto states = batch_of<state_type, n>([&](int) { return reducer.identity(); });
       absorb_walk<few>(states, mine, box, at.byte, {0, length, 1});
       GPUPRIM_UNROLL

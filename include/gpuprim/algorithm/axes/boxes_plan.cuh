@@ -82,14 +82,14 @@ inline boxes_plan plan_boxes(const axes_layout& layout, int misalignment, int re
   map.down = static_cast<int>(max_of(min_of(useful, device.largest_block / map.across), 1));
 
   // One full wave, or else so many that the last one does not matter.
-  const int resident = device.resident_blocks(box_threads);
+  const int resident = device.resident_blocks(block_threads);
   std::int64_t blocks = resident / map.tiles;
   if (blocks < tune.least_waves) blocks = divide_up(tune.least_waves * resident, map.tiles);
   blocks = min_of(blocks, work.most_partials() / map.across / map.tiles);
   map.share = divide_up(map.depth, max_of(blocks, 1));
   map.tile_blocks = static_cast<int>(divide_up(map.depth, map.share));
 
-  launch_plan launch{std::int64_t{map.tiles} * map.tile_blocks, box_threads};
+  launch_plan launch{std::int64_t{map.tiles} * map.tile_blocks, block_threads};
   launch.starts_next_early = launch.blocks <= resident / 2;
   if (map.across <= device.largest_block) {
     launch.scratch = work.scratch_for(map.tiles, launch.blocks, map.across);

@@ -82,12 +82,14 @@ inline bool suits_columns(const axes_layout& layout, work_traits work,
 
 enum class axes_method { thin, rows, columns, boxes };
 
-// The first three read straight into registers, which is quicker where the layout allows it.
+// The first three read straight into registers, which is quicker where the layout allows it. They
+// also take the elements that are too large for boxes, each of which is a line of its own.
 inline axes_method choose_method(const axes_layout& layout, work_traits work, int column_width,
-                                 const tuning& tune) {
+                                 bool fits_boxes, const tuning& tune) {
   if (is_thin(layout, work, column_width, tune.thin)) return axes_method::thin;
   if (!has_runs(layout)) {
-    return suits_columns(layout, work, tune.axes) ? axes_method::columns : axes_method::boxes;
+    const bool takes_boxes = fits_boxes && !suits_columns(layout, work, tune.axes);
+    return takes_boxes ? axes_method::boxes : axes_method::columns;
   }
   if (has_runs_as_columns(layout, work, tune.columns) &&
       suits_columns(runs_as_columns(layout), work, tune.axes)) {
@@ -96,7 +98,7 @@ inline axes_method choose_method(const axes_layout& layout, work_traits work, in
   const std::int64_t run_bytes = layout.reduced.loop[0].extent * work.element_bytes;
   const bool suits_rows =
       is_matrix(layout) || run_bytes == 0 || run_bytes >= tune.axes.least_run_bytes;
-  return suits_rows ? axes_method::rows : axes_method::boxes;
+  return fits_boxes && !suits_rows ? axes_method::boxes : axes_method::rows;
 }
 
 }  // namespace gpuprim::detail

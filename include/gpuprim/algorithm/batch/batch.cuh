@@ -69,14 +69,13 @@ void reduce_batch(const runtime::call& call, const std::vector<Input>& ins, cons
   using task = reduce_batch_task<Input, R, Output>;
   constexpr int capacity = decltype(task::table)::capacity;
 
-  const device_facts device = device_for<task>(call);
   task arrays{{}, {}, reducer, out, 0};
   const auto plan_from = [&](std::size_t first) {
     const span<const Input> group{&ins[first], min_of(ins.size() - first, capacity)};
     std::int64_t elements = 0;
     for (const Input& in : group) elements += in.size;
-    const std::int64_t share =
-        plan_batch_share(elements, capacity, task::work, device, call.tuning().batch);
+    const std::int64_t share = plan_batch_share(elements, capacity, task::work,
+                                                device_for<task>(call), call.tuning().batch);
     arrays.table.count = 0;
     arrays.first_result = static_cast<std::int64_t>(first);
     for (const Input& in : group) {
