@@ -125,6 +125,15 @@ TEMPLATE_TEST_CASE("estimates keep zeros' signs, specials and ties", "[estimates
     CHECK((i < std::size(expected) ? same_bits(got, expected[i]) : std::isnan(got)));
   });
 
+  // In a batch, the rounded sum of terms that cancel may be negative.
+  const F huge = 1 / (half_ulp * half_ulp);
+  std::vector<host_array<F>> zeros(2, host_array<F>(64, -0.0F));
+  const F terms[] = {huge, 1, -huge, 0, -1};
+  std::copy(std::begin(terms), std::end(terms), zeros[1].begin());
+  as_rows_columns_and_segments(zeros, op::exact_sum{}, [&](std::size_t i, F got) {
+    CHECK(same_bits(got, i == 0 ? F{-0.0} : F{0}));
+  });
+
   gpu::device_buffer<F> of_nothing(1);
   gpu::reduce_segments(on_device<F>{1}, on_device<int>{0, 0}, of_nothing, op::exact_sum{});
   CHECK(same_bits(of_nothing.to_host()[0], F{0}));

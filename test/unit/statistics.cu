@@ -100,6 +100,10 @@ TEMPLATE_TEST_CASE("moments follow a moving mean", "[statistics]", std::int16_t,
     INFO("trial " << trial << ", size " << size << ", turn " << turn);
     const on_device<T> in(xs, pick(random, 0, 15));
     CHECK(agrees(op::moments{}, xs.view(), gpu::reduce(in, op::moments{})));
+    if constexpr (std::is_same_v<T, float>) {  // a filter passes the elements on singly
+      const auto singly = op::filter([] __device__(float) -> bool { return true; }, op::moments{});
+      CHECK(agrees(op::moments{}, xs.view(), gpu::reduce(in, singly)));
+    }
   }
 }
 
@@ -116,6 +120,7 @@ TEST_CASE("moments hold at the ends of their range", "[statistics]") {
     CHECK(overflowing.variance == HUGE_VAL);
     CHECK(within(moments_of(0x1p-505, -0x1p-505, size).variance, 0x1p-1010L, 0x1p-1055L));
     CHECK(moments_of(-HUGE_VAL, 1.0, size).mean == -HUGE_VAL);
+    CHECK(moments_of(-inf, 1.0F, size).mean == -inf);
     CHECK(std::isnan(moments_of(-HUGE_VAL, HUGE_VAL, size).mean));
     CHECK(moments_of(0.1, 0.1, size).variance == 0);
     CHECK(moments_of(0.1F, 0.1F, size).variance == 0);

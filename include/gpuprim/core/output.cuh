@@ -23,11 +23,10 @@ struct span_output {
     constexpr int bytes = size_of<T>;
     if constexpr (alignof(T) % 8 == 0 && bytes > 8 && bytes <= 64) {
       // With its padding: memory must first read any sector that is written only in part.
-      const auto words = from_bytes_of<batch<uint2, bytes / 8>>(value);
-      GPUPRIM_UNROLL
-      for (int k = 0; k < bytes / 8; ++k) {
-        store_word(reinterpret_cast<uint2*>(data + i) + k, words[k]);
+      if constexpr (bytes % 16 == 0) {
+        if (reinterpret_cast<std::uintptr_t>(data) % 16 == 0) return store_words<uint4>(i, value);
       }
+      store_words<uint2>(i, value);
     } else {
       data[i] = value;
     }
@@ -36,6 +35,14 @@ struct span_output {
   template <class Visit>
   void for_each_pointer(const Visit& visit) {
     visit(data);
+  }
+
+  template <class Word>
+  GPUPRIM_DEVICE void store_words(std::int64_t i, const T& value) const {
+    constexpr int count = size_of<T> / size_of<Word>;
+    const auto words = from_bytes_of<batch<Word, count>>(value);
+    GPUPRIM_UNROLL
+    for (int k = 0; k < count; ++k) store_word(reinterpret_cast<Word*>(data + i) + k, words[k]);
   }
 };
 

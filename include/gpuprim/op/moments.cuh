@@ -34,13 +34,18 @@ template <class T>
 struct moments_reducer : orderless {
   using real = real_t<T>;
   using state = centred_sums<T>;
+  static constexpr bool has_spare_bits = std::is_same_v<real, float>;
 
   GPUPRIM_DEVICE state identity() const { return {0, 0, 0, 0}; }
   GPUPRIM_DEVICE void absorb(state& s, T x, std::int64_t) const {
     const auto centre = convert<double>(x);
-    double rest = 0;
-    if constexpr (is_integer<T> && sizeof(T) == 8) rest = deviation(x, centre);
-    add(s, {1, centre, rest, rest * rest});
+    if constexpr (has_spare_bits) {
+      s.template extend<1>([&](int) { return centre; });
+    } else {
+      double rest = 0;
+      if constexpr (is_integer<T> && sizeof(T) == 8) rest = deviation(x, centre);
+      add(s, {1, centre, rest, rest * rest});
+    }
   }
   GPUPRIM_DEVICE state merge(const state& left, const state& right) const {
     return state::merge(left, right);
@@ -54,7 +59,9 @@ struct moments_reducer : orderless {
 
   template <int N, class Indices>
   GPUPRIM_DEVICE void absorb_batch(state& s, const batch<T, N>& xs, Indices) const {
-    if constexpr (is_integer<T> && sizeof(T) <= 2) {
+    if constexpr (has_spare_bits && N <= 4) {  // with more, it would take more work in doubles
+      s.template extend<N>([&](int k) { return convert<double>(xs[k]); });
+    } else if constexpr (is_integer<T> && sizeof(T) <= 2) {
       s = merge(s, exact_sums(xs));
     } else {
       const state part = rounded_sums(xs);

@@ -36,6 +36,12 @@ struct float_interval_sum : orderless {
   }
 };
 
+// What rounding took from sum = a + b, by Knuth's two-sum.
+GPUPRIM_DEVICE double error_of(double sum, double a, double b) {
+  const double taken = sum - a;
+  return (a - (sum - taken)) + (b - taken);
+}
+
 // A plain sum, shrunk lest it overflow, and an interval around all that it rounded away.
 struct double_interval_sum : orderless {
   static constexpr double headroom = 0x1p64;
@@ -43,20 +49,18 @@ struct double_interval_sum : orderless {
   struct state {
     double shrunk;
     interval lost;
-    std::uint32_t seen;  // signs
+    std::uint32_t seen;  // the minus sign for -0, and the plus sign for any other term
   };
 
   GPUPRIM_DEVICE state identity() const { return {0, {0, 0}, 0}; }
   GPUPRIM_DEVICE void absorb(state& sum, double x, std::int64_t) const {
     const double shrunk = multiply_ieee(x, 1 / headroom);
     const double underflow = fma_ieee(shrunk, -headroom, x);
-    sum = merge(sum, {shrunk, {underflow, underflow}, seen_sign(bits_of(x) >> 63U != 0)});
+    sum = merge(sum, {shrunk, {underflow, underflow}, seen_sign(bits_of(x) == bits_of(-0.0))});
   }
-  // Knuth's two-sum.
   GPUPRIM_DEVICE state merge(const state& left, const state& right) const {
     const double shrunk = add_ieee(left.shrunk, right.shrunk);
-    const double taken = shrunk - left.shrunk;
-    const double error = ((left.shrunk - (shrunk - taken)) + (right.shrunk - taken)) * headroom;
+    const double error = error_of(shrunk, left.shrunk, right.shrunk) * headroom;
     return {shrunk, left.lost + right.lost + interval{error, error}, left.seen | right.seen};
   }
   GPUPRIM_DEVICE estimated<double> finish(const state& sum) const {
@@ -66,6 +70,22 @@ struct double_interval_sum : orderless {
     const double high = fma_ieee(sum.shrunk, headroom, sum.lost.high);
     const double zero = sum.seen == seen_minus_sign ? -0.0 : 0.0;
     return {low == 0 ? zero : low, low == high && is_finite(sum.lost.high - sum.lost.low)};
+  }
+
+  // A batch is shrunk only as a whole, unless its sum could overflow.
+  template <int N, class Indices>
+  GPUPRIM_DEVICE void absorb_batch(state& sum, const batch<double, N>& xs, Indices) const {
+    const auto is_moderate = [&](int k) { return is_below(xs[k], 0x1p1016); };
+    if (!tree<N>(is_moderate, [](bool left, bool right) { return left && right; })) {
+      return for_each_slowly(xs, [&](double x) { absorb(sum, x, 0); });
+    }
+    const auto add = [&](double a, double b) {
+      const double both = add_ieee(a, b);
+      const double error = error_of(both, a, b);
+      sum.lost = sum.lost + interval{error, error};
+      return both;
+    };
+    absorb(sum, tree<N>([&](int k) { return xs[k]; }, add), 0);
   }
 };
 

@@ -26,6 +26,21 @@ struct centred_sums {
         [&](bool shrinks) { return merge_lanes(shrinks ? mine.shrunk() : mine); });
   }
 
+  // Adds x(0) ... x(N - 1) about the present centre, which is cheaper than a merge. The sums must
+  // have bits to spare, and be unable to overflow.
+  template <int N, class Element>
+  GPUPRIM_DEVICE void extend(const Element& x) {
+    if (count == 0) centre = is_finite(x(0)) ? x(0) : 0;
+    count += N;
+    GPUPRIM_UNROLL
+    for (int k = 0; k < N; ++k) {
+      const double deviation = x(k) - centre;
+      deviations += deviation;
+      squares = fma(deviation, deviation, squares);
+    }
+    if (would_cancel()) *this = recentred(better_centre());
+  }
+
   GPUPRIM_DEVICE double elements() const { return may_overflow ? fabs(count) : count; }
 
   GPUPRIM_DEVICE double mean() const {
@@ -103,16 +118,22 @@ struct centred_sums {
     return {count, about, after, fma(gap, deviations + after, squares)};
   }
 
-  // sums_about(guess), unless those would cancel: then the sums about the mean. Zero stands in for
-  // a mean that is not finite, so that an infinity keeps its sign.
+  GPUPRIM_DEVICE bool would_cancel() const {
+    const double room = most_cancelled * count * squares - deviations * deviations;
+    return !(room >= 0);
+  }
+
+  // Zero stands in for a mean that is not finite, so that an infinity keeps its sign.
+  GPUPRIM_DEVICE double better_centre() const {
+    const double better = fma(deviations, rough_reciprocal(count), centre);
+    return is_finite(better) ? better : 0;
+  }
+
+  // sums_about(guess), unless those would cancel: then the sums about the mean.
   template <class SumsAbout>
   GPUPRIM_DEVICE static centred_sums near_mean(double guess, const SumsAbout& sums_about) {
     const centred_sums sums = sums_about(guess);
-    const double room =
-        most_cancelled * sums.count * sums.squares - sums.deviations * sums.deviations;
-    if (room >= 0) return sums;
-    const double better = fma(sums.deviations, rough_reciprocal(sums.count), guess);
-    return sums_about(is_finite(better) ? better : 0);
+    return sums.would_cancel() ? sums_about(sums.better_centre()) : sums;
   }
 };
 
