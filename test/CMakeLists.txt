@@ -25,6 +25,7 @@ endif()
 list(TRANSFORM topics REPLACE ".+" "unit/\\0.cu" OUTPUT_VARIABLE sources)
 gpuprim_add_program(unit_tests ${sources} unit/reference_data.cu)
 target_link_libraries(unit_tests PRIVATE gpuprim_test_main $<$<BOOL:${GMP_LIBRARY}>:${GMP_LIBRARY}>)
+list(APPEND topics threads)
 if(GPUPRIM_EMULATOR)
   list(APPEND topics first_workspace) # only the emulator counts allocations
 endif()

@@ -145,7 +145,8 @@ TEST_CASE("a workspace serves over the caller's memory, or is refused if too sma
   CHECK_REFUSED(gpu::workspace(memory.data() + 1, bytes - 1), "gpu::workspace:");
 }
 
-TEST_CASE("threads get their own sums, on one stream and on many", "[runtime]") {
+// In a process of its own: after the other tests, racecheck loses track of these launches.
+TEST_CASE("threads get their own sums, on one stream and on many", "[threads]") {
   const gpu::stream common;
   for (const bool share : {true, false}) {
     std::vector<std::future<int>> threads;
