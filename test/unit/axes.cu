@@ -56,6 +56,45 @@ TEMPLATE_TEST_CASE("so do up to eight short axes, some of them broadcast", "[axe
   }
 }
 
+TEMPLATE_TEST_CASE("a broadcast axis repeats elements or results", "[axes]", std::uint8_t, float) {
+  rng random(41);
+  for (int trial = 0; trial < (quick ? 6 : 24); ++trial) {
+    const std::size_t width = 2 + pick_size(random, 3000);
+    strided_array<TestType> m(random, {1, 70000 / width + 1, 1, width}, strides::dense);
+    for (const std::size_t axis : {0U, 2U}) {
+      m.extent[axis] = pick(random, 1, 6);
+      m.stride[axis] = 0;
+    }
+    m.check({0, trial % 2 == 0 ? 1 : 3}, op::sum{}, short_print{}, unordered_print{});
+  }
+
+  const on_device<TestType> xs{1, 2, 4};
+  constexpr std::size_t times = (std::size_t{1} << 40U) + (std::size_t{1} << 20U);
+  const cuda::std::array<std::size_t, 2> steps{0, 1};
+  gpu::device_buffer<gpu::result_t<TestType, op::sum>> out(3);
+  gpu::reduce_columns(
+      matrix<TestType, cuda::std::layout_stride>(xs.data(), {extents<2>(times, 3), steps}), out);
+  CHECK(out.to_host() == decltype(out.to_host()){times, 2 * times, 4 * times});
+}
+
+TEMPLATE_TEST_CASE("the order may run against the memory's", "[axes]", std::uint8_t,
+                   std::uint32_t) {
+  rng random(42);
+  for (int trial = 0; trial < (quick ? 8 : 40); ++trial) {
+    const std::size_t few = pick(random, 1, 4);
+    const std::size_t some = 2 + pick_size(random, 40);
+    const std::size_t kept = trial % 2 == 0 ? 1 : pick(random, 2, 5);
+    const std::size_t many = pick(random, 2100, 3000) + most_elements / (4 * few * some * kept);
+    strided_array<TestType> m(random, {few, some, kept, many}, strides::dense);
+    m.stride = {1, few, few * some, few * some * kept};
+    if (trial % 4 == 3) m.stride = {1, few, few * some * many, few * some};
+    m.check({0, 1, 3}, short_print{});
+    if (trial % 8 != 1) continue;
+    m.stride[2] = 0;
+    m.check({0, 1, 3}, short_print{});
+  }
+}
+
 TEST_CASE("rows and columns of any width", "[axes]") {
   rng random(20);
   for (const std::size_t width : {1U, 3U, 8U, 32U, 100U, 257U, 1000U, 4100U, 20000U}) {

@@ -77,9 +77,10 @@ TEST_CASE("plans cover their input, and scratch stays within a default workspace
       REQUIRE(plan_flat(rows * columns, work, device, tune.flat).scratch.bytes <= flat);
     }
     std::size_t segments = 0;
-    for (const auto planner : {plan_by_warps, plan_by_blocks}) {
+    for (const auto method :
+         {segment_method::tiles, segment_method::teams, segment_method::blocks}) {
       const segments_shape shape{rows * columns, std::min(rows, most_segments_at_once)};
-      const auto [map, launch] = planner(shape, work, h100, tune.segments);
+      const auto [map, launch] = plan_segments(method, shape, work, h100, tune.segments);
       const std::int64_t moved = map.cuts.snap + (std::int64_t{map.cuts.drift} << map.step_bits);
       REQUIRE(rows * columns / launch.blocks + 2 * moved < longest_range);
       segments = std::max(segments, launch.scratch.bytes);

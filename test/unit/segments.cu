@@ -105,6 +105,30 @@ TEST_CASE("segments may cover a small part of a huge input", "[segments]") {
                 "gpu::reduce_segments: in has 9223372036854775807 elements");
 }
 
+TEST_CASE("segments of any lengths may cover a window of the input", "[segments]") {
+  rng random(43);
+  const auto scrambled = [] __host__ __device__(std::int64_t i)
+      -> std::uint32_t { return static_cast<std::uint32_t>(i) * 0x9e3779b9U; };
+  for (int trial = 0; trial < (quick ? 8 : 40); ++trial) {
+    INFO("trial " << trial);
+    const std::size_t window = quick ? 30000 : pick(random, 1000, 2000000);
+    const std::size_t size = window << pick(random, 1, 9);
+    host_array<int> offsets{static_cast<int>(pick(random, 0, size / 4))};
+    std::vector<print> expected;
+    for (const std::size_t length : random_lengths(random, window / 2)) {
+      std::vector<std::uint32_t> xs(length);
+      const int begin = offsets[offsets.size() - 1];
+      std::generate(xs.begin(), xs.end(), [&, i = begin]() mutable { return scrambled(i++); });
+      expected.push_back(unordered_print{}.of(xs));
+      offsets.push_back(begin + static_cast<int>(length));
+    }
+    gpu::device_buffer<print> out(expected.size());
+    gpu::reduce_segments(gpu::generate(size, scrambled), on_device<int>(offsets), out,
+                         unordered_print{});
+    CHECK(out.to_host() == expected);
+  }
+}
+
 TEST_CASE("one giant among many small and empty segments", "[segments]") {
   rng random(17);
   std::vector<std::size_t> lengths(quick ? 3000 : 1 << 21);
@@ -114,6 +138,18 @@ TEST_CASE("one giant among many small and empty segments", "[segments]") {
   data.check(op::sum{});
   data.check(op::argmax{});
   data.check(op::moments{});
+}
+
+TEMPLATE_TEST_CASE("tiny segments start anywhere, among a few longer ones", "[segments]", bool,
+                   std::uint8_t, __half, float) {
+  rng random(44);
+  for (const std::size_t usual : {7U, 31U, 63U}) {
+    std::vector<std::size_t> lengths(quick ? 300 : 5000);
+    for (std::size_t& length : lengths) length = pick(random, 0, random() % 9 == 0 ? 400 : usual);
+    const segmented<TestType, int> data(random, lengths);
+    data.check(padded_print{});
+    data.check(op::moments{});
+  }
 }
 
 TEST_CASE("segments take a large state", "[segments]") {

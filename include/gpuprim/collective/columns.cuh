@@ -60,4 +60,24 @@ GPUPRIM_DEVICE bool grid_merge_columns(const R& reducer, State& state, team down
   return true;
 }
 
+// The block calls done(column, its states merged) for a row-major matrix of states in memory.
+template <class R, class State, class Done>
+GPUPRIM_DEVICE void block_merge_matrix(const R& reducer, const State* matrix, int rows, int columns,
+                                       column_storage<State>& storage, const Done& done) {
+  const team block = linear_block();
+  const int threads = min_of(block.size, column_threads<State>);
+  const int width = min_of(columns, threads);
+  const team down{block.rank / width, threads / width};
+  const team across{block.rank % width, width};
+  GPUPRIM_NO_UNROLL
+  for (int first = 0; first < columns; first += width) {
+    const int column = first + across.rank;
+    const auto partial = [&](int row) { return matrix[row * columns + column]; };
+    State state = merge_share<8>(reducer, column < columns ? rows : 0, down, partial);
+    state = block_merge_columns(reducer, state, down, across, storage);
+    if (down.rank == 0 && column < columns) done(column, state);
+    sync_block();
+  }
+}
+
 }  // namespace gpuprim::detail

@@ -70,7 +70,7 @@ struct pack {
   GPUPRIM_DEVICE static batch<T, Width> load(const T* first) {
     [[maybe_unused]] const auto* from = reinterpret_cast<const word*>(first);
     if constexpr (!IsAligned && static_cast<int>(alignof(T)) < word_bytes) {
-      return load_shifted(first);
+      return elements_in<T, Width>(load_shifted(first));
     } else if constexpr (Reuse == reuse::none && bytes == 16) {
       return elements_in<T, Width>(load_once(from));
     } else {
@@ -81,9 +81,9 @@ struct pack {
     }
   }
 
-  // From any address: loads the words that cover the pack, and shifts them. It reads up to 15 bytes
-  // on either side. There is no branch, which would hold up the loads that follow.
-  GPUPRIM_DEVICE static batch<T, Width> load_shifted(const T* first) {
+  // From any address: loads the words that cover the pack, and shifts it to their front. It reads
+  // up to 15 bytes on either side. There is no branch, which would hold up the loads that follow.
+  GPUPRIM_DEVICE static auto load_shifted(const T* first) {
     const int shift = offset(first);
     const auto* from = reinterpret_cast<const word*>(reinterpret_cast<const char*>(first) - shift);
     constexpr int count = (bytes + word_bytes) / 4;
@@ -97,7 +97,7 @@ struct pack {
         parts[k] = funnel_right(parts[k], parts[k + 1], 8 * (static_cast<unsigned>(shift) % 4));
       }
     }
-    return elements_in<T, Width>(parts);
+    return parts;
   }
 
   GPUPRIM_DEVICE static void store(T* first, const batch<T, Width>& xs) {

@@ -18,6 +18,7 @@ inline constexpr int most_pack_bytes = 96;
 // Large grids start their packs at a multiple of this. A mere cache line costs up to 1.5%.
 inline constexpr int best_alignment = 1024;
 inline constexpr int line_bytes = 128;
+inline constexpr int sector_bytes = 32;
 
 // Larger parameters would slow a launch more than a second launch does.
 inline constexpr int most_parameter_bytes = 12288;
@@ -38,6 +39,11 @@ GPUPRIM_HOST_DEVICE constexpr int team_bits_for_state(int bits, int state_bytes)
   if (state_bytes <= small_state_bytes) return clamped(bits - 1, min_of(bits, 2), warp_bits);
   return clamped(bits - 2, min_of(bits, 1), warp_bits);
 }
+
+// Among tiny segments, so many longer ones wait for teams. With fewer, lanes stand idle, which
+// costs up to 25%. With 24, the memory around them has left L2 by their turn, which costs up to
+// 12%.
+inline constexpr int enough_waiting_segments = 10;
 
 // A thread with several short jobs loads so many elements of each, and has at most as many jobs.
 inline constexpr int thin_batch = 4;

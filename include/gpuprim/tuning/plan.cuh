@@ -41,14 +41,19 @@ struct work_traits {
     return max_of(static_cast<std::int64_t>(scratch / 8 * 7) / state_bytes, 1);
   }
 
+  // For so many meetings and partial states in all.
+  scratch_need scratch_with(std::int64_t meetings, std::int64_t states,
+                            std::int64_t flags = 0) const {
+    const auto counters = static_cast<std::size_t>(meetings * counters_per_meeting() + flags);
+    const auto partials = static_cast<std::size_t>(tally_size > 0 ? 0 : states * state_bytes);
+    return {meetings, workspace_ref::bytes_for(4 * counters, partials)};
+  }
+
   // For so many blocks in all, which each leave so many states, and perhaps a flag.
   scratch_need scratch_for(std::int64_t meetings, std::int64_t blocks, int states = 1,
                            int flags = 0) const {
-    const auto counters =
-        static_cast<std::size_t>(meetings * counters_per_meeting() + blocks * flags);
-    const auto partials =
-        static_cast<std::size_t>(tally_size > 0 ? 0 : blocks * states * state_bytes);
-    return {meetings, blocks > meetings ? workspace_ref::bytes_for(4 * counters, partials) : 0};
+    if (blocks <= meetings) return {meetings, 0};
+    return scratch_with(meetings, blocks * states, blocks * flags);
   }
 };
 

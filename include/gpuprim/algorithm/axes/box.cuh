@@ -64,10 +64,12 @@ struct box_nest {
   // replaces what the loop within it has added, which takes fewer instructions than remainders.
   template <int N>
   GPUPRIM_DEVICE box_places<N> locate(int first, int gap, box_ends ends, int byte = 0) const {
-    auto i = batch_of<int, N>([&](int k) { return first + k * gap; });
     byte += first * loop[0].pitch;
-    box_places<N> at{batch_of<int, N>([&](int k) { return byte + k * (gap * loop[0].pitch); }),
-                     batch_of<std::int64_t, N>([&](int k) { return times(i[k], loop[0].step); })};
+    box_places<N> at{
+        batch_of<int, N>([&](int k) { return byte + k * (gap * loop[0].pitch); }),
+        batch_of<std::int64_t, N>([&](int k) { return times(first + k * gap, loop[0].step); })};
+    if (count <= 1) return at;
+    auto i = batch_of<int, N>([&](int k) { return first + k * gap; });
     GPUPRIM_NO_UNROLL
     for (int d = 1; d < count; ++d) {
       const box_side inner = loop[d - 1].side(ends);

@@ -71,21 +71,24 @@ class box_axes {
 
  private:
   static constexpr int most = most_dimensions + 1;  // if none is kept, or none reduced
-  static constexpr int sector_bytes = 32;
 
   // Takes the axes of a line from the front of the list. It stops before a stride that is a
-  // multiple of `conflict_bytes`, so that padding can spread that axis over the banks. Returns the
-  // bytes from one box to the next along the line, if there are several.
+  // multiple of `conflict_bytes`, so that padding can spread that axis over the banks, or of twice
+  // that if a warp already spreads over a few results. Returns the bytes from one box to the next
+  // along the line, if there are several.
   static std::int64_t join_line(span<box_axis*>& axes, int element_bytes, int conflict_bytes,
                                 box_loop& line) {
     std::int64_t bytes = element_bytes;
     std::int64_t last_bytes = element_bytes;
     std::int64_t to_next = 0;
+    std::int64_t results = 1;
     for (; !axes.empty() && to_next == 0; axes = axes.subspan(1)) {
       box_axis& axis = *axes[0];
       axis.pitch = axis.stride * element_bytes;
       if (axis.pitch == 0 || axis.extent == 1) continue;
-      if (axis.pitch > bytes + sector_bytes || axis.pitch % conflict_bytes == 0) break;
+      const int conflicting = results < 4 ? conflict_bytes : 2 * conflict_bytes;
+      if (axis.pitch > bytes + sector_bytes || axis.pitch % conflicting == 0) break;
+      if (!axis.is_reduced) results *= axis.side;
       bytes += (axis.side - 1) * axis.pitch;
       last_bytes += (axis.last_side() - 1) * axis.pitch;
       line.end = axis.end;

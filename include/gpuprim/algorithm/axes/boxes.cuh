@@ -22,30 +22,13 @@ struct boxes_task : task_base {
       block_threads, sizeof(state_type) <= tiny_state_bytes ? box_registers : registers_for<R>);
   static constexpr bool defers_wait = true;
 
-  static constexpr int longest = power_of_two_below(min_of(batch_bytes / size_of<T>, 16));
-  static constexpr int few = min_of(longest, thin_batch);
-  static constexpr int results_at_once =
-      power_of_two_below(min_of(longest / few, batch_bytes / size_of<state_type>));
+  static constexpr int results_at_once = power_of_two_below(
+      min_of(longest_box_batch<T> / short_box_batch<T>, batch_bytes / size_of<state_type>));
 
   Input in;
   R reducer;
   Output out;
   boxes_mapping map;
-
-  // A box in shared memory.
-  struct held_box {
-    const unsigned char* memory;
-    int first;  // byte
-    box_ends ends;
-    std::int64_t index;  // of its first element
-  };
-
-  // A thread's elements of a result in a box: every `gap`-th from `next` on.
-  struct walk {
-    int next;
-    int end;
-    int gap;
-  };
 
   GPUPRIM_DEVICE void operator()(const task_context<storage>& context) const {
     // Blocks that start together read neighbouring boxes.
@@ -59,17 +42,17 @@ struct boxes_task : task_base {
     }
   }
 
-  GPUPRIM_DEVICE held_box fetch(place results, place elements,
-                                const task_context<storage>& context) const {
+  GPUPRIM_DEVICE fetched_box fetch(place results, place elements,
+                                   const task_context<storage>& context) const {
     const box_ends ends = results.ends | elements.ends << most_dimensions;
     unsigned char* memory = context.storage.box;
     context.wait();
     return {memory, copy_box(in, results.offset + elements.offset, map.box.lines, ends, memory),
-            ends, elements.position};
+            ends};
   }
 
   // Each thread takes several results, whose elements are all there.
-  GPUPRIM_DEVICE void reduce_whole_box(const held_box& box, std::int64_t first_result) const {
+  GPUPRIM_DEVICE void reduce_whole_box(const fetched_box& box, std::int64_t first_result) const {
     constexpr int n = results_at_once;
     const int count = map.box.results.volume(box.ends);
     const int length = map.box.elements.volume(box.ends);
@@ -78,10 +61,11 @@ struct boxes_task : task_base {
       const int mine = divide_up(count - first, block_threads);
       const auto at = map.box.results.template locate<n>(first, block_threads, box.ends);
       auto states = batch_of<state_type, n>([&](int) { return reducer.identity(); });
-      absorb_walk<few>(states, mine, box, at.byte, {0, length, 1});
+      absorb_walk<T, short_box_batch<T>>(reducer, states, mine, box, at.byte, map.box.elements,
+                                         {0, length, 1, 0, 0});
       GPUPRIM_UNROLL
       for (int c = 0; c < n; ++c) {
-        if (c < mine) out.put(first_result + at.position[c], reducer.finish(states[c]));
+        if (c < mine) put(first_result + at.position[c], states[c]);
       }
     }
   }
@@ -95,6 +79,11 @@ struct boxes_task : task_base {
         down.rank < down.size && across.rank < map.box.results.volume(results.ends);
     const auto at = map.box.results.template locate<1>(across.rank, 0, results.ends);
 
+    const std::int64_t position = results.position + at.position[0];
+    const bool holds = !is_commutative<R> && map.held.rows > 0;
+    const std::int64_t origin =
+        holds ? static_cast<int>(position) / map.held.columns * map.held.length : 0;
+
     // Blocks and threads take turns, unless the order matters.
     constexpr bool in_turn = is_commutative<R>;
     const std::int64_t end = in_turn ? map.depth : min_of((blocks.rank + 1) * map.share, map.depth);
@@ -102,14 +91,22 @@ struct boxes_task : task_base {
     GPUPRIM_NO_UNROLL
     for (std::int64_t k = blocks.rank * (in_turn ? 1 : map.share); k < end;
          k += in_turn ? blocks.size : 1) {
-      const held_box box = fetch(results, map.reduced_boxes.locate(k), context);
+      const place elements = map.reduced_boxes.locate(k);
+      const fetched_box box = fetch(results, elements, context);
+      const std::int64_t index = origin + elements.position;
       const int length = is_active ? map.box.elements.volume(box.ends) : 0;
       if constexpr (in_turn) {
-        total = absorbed(total, box, at.byte, {down.rank, length, down.size});
+        const int strands = is_active ? map.strands.starts.volume(box.ends) : 0;
+        GPUPRIM_NO_UNROLL
+        for (int s = down.rank; s < strands; s += down.size) {
+          total =
+              absorbed(total, box, at.byte, map.strands.at(s, box.ends, {0, length, 1, 0, index}));
+        }
         sync_block();
       } else {
         const int piece = divide_up(length, down.size) | 1;  // odd, to spread over the banks
-        const walk mine{down.rank * piece, min_of((down.rank + 1) * piece, length), 1};
+        const box_walk mine{down.rank * piece, min_of((down.rank + 1) * piece, length), 1, 0,
+                            index};
         state_type state = absorbed(reducer.identity(), box, at.byte, mine);
         sync_block();
         state = block_merge_columns(reducer, state, down, across, context.storage.states);
@@ -119,62 +116,40 @@ struct boxes_task : task_base {
     }
     context.input_is_read();
 
-    const meeting<state_type> job(context.scratch, blocks, {tile, tile * blocks.size * map.across});
+    const int held = holds ? map.held.rows * map.held.columns : 0;
+    const meeting<state_type> job(context.scratch, blocks,
+                                  {tile, held + tile * blocks.size * map.across});
     if (!grid_merge_columns(reducer, total, down, across, job, context.storage.states)) return;
-    if (is_active && down.rank == 0) {
-      out.put(results.position + at.position[0], reducer.finish(total));
+    const bool has_state = is_active && down.rank == 0;
+    if (holds) {
+      if (has_state) context.scratch.template partials<state_type>()[position] = total;
+      merge_held(tile, context);
+    } else if (has_state) {
+      put(position, total);
     }
   }
 
-  GPUPRIM_DEVICE state_type absorbed(const state_type& state, const held_box& box,
-                                     const batch<int, 1>& result, walk elements) const {
+  // The last tile to finish merges the held states.
+  GPUPRIM_DEVICE void merge_held(int tile, const task_context<storage>& context) const {
+    const meeting<state_type> tiles(context.scratch, {tile, map.tiles}, {map.tiles, 0});
+    sync_block();
+    if (!tiles.block_arrives_last(linear_block())) return;
+    block_merge_matrix(
+        reducer, tiles.partials, map.held.rows, map.held.columns, context.storage.states,
+        [&](int column, const state_type& state) { out.put(column, reducer.finish(state)); });
+    if (linear_block().rank == 0) tiles.close();
+  }
+
+  GPUPRIM_DEVICE void put(std::int64_t position, const state_type& state) const {
+    if (map.repeated.is_none()) return out.put(position, reducer.finish(state));
+    map.repeated.put(reducer, out, position, state);
+  }
+
+  GPUPRIM_DEVICE state_type absorbed(const state_type& state, const fetched_box& box,
+                                     const batch<int, 1>& result, const box_walk& walk) const {
     auto states = batch_of<state_type, 1>([&](int) { return state; });
-    absorb_walk<longest>(states, 1, box, result, elements);
+    absorb_walk<T, longest_box_batch<T>>(reducer, states, 1, box, result, map.box.elements, walk);
     return states[0];
-  }
-
-  // For the first `count` results: in batches of N, then of a few, and then the rest singly.
-  template <int N, int Results>
-  GPUPRIM_DEVICE void absorb_walk(batch<state_type, Results>& states, int count,
-                                  const held_box& box, const batch<int, Results>& results,
-                                  walk elements) const {
-    const box_nest& nest = map.box.elements;
-    const auto element = [&](int k) { return elements.next + k * elements.gap; };
-    const auto index_of = [&](int k) {
-      return box.index + nest.locate<1>(element(k), 0, box.ends).position[0];
-    };
-    const auto locate = [&] {
-      return nest.locate<N>(elements.next, elements.gap, box.ends, box.first + results[0]).byte;
-    };
-    const auto load = [&](int c, int byte) {
-      return load_element(
-          reinterpret_cast<const T*>(box.memory + (byte + results[c] - results[0])));
-    };
-
-    GPUPRIM_NO_UNROLL
-    for (; element(N - 1) < elements.end; elements.next = element(N)) {
-      const batch<int, N> bytes = locate();
-      GPUPRIM_UNROLL
-      for (int c = 0; c < Results; ++c) {
-        if (c > 0 && c >= count) break;
-        const auto xs = batch_of<T, N>([&](int k) { return load(c, bytes[k]); });
-        absorb_many(reducer, states[c], xs, index_of);
-      }
-    }
-    if constexpr (N > few) {
-      absorb_walk<few>(states, count, box, results, elements);
-    } else if (N > 1 && elements.next < elements.end) {
-      const batch<int, N> bytes = locate();
-      GPUPRIM_UNROLL
-      for (int k = 0; k < N - 1; ++k) {
-        if (k > 0 && element(k) >= elements.end) break;
-        const std::int64_t index = index_of(k);
-        GPUPRIM_UNROLL
-        for (int c = 0; c < Results; ++c) {
-          if (c == 0 || c < count) absorb_one(reducer, states[c], load(c, bytes[k]), index);
-        }
-      }
-    }
   }
 };
 

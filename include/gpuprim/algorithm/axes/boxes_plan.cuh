@@ -3,9 +3,19 @@
 #pragma once
 
 #include <gpuprim/algorithm/axes/box_axes.cuh>
+#include <gpuprim/algorithm/axes/box_walk.cuh>
+#include <gpuprim/algorithm/axes/broadcast.cuh>
 #include <gpuprim/tuning/plan.cuh>
 
 namespace gpuprim::detail {
+
+// If the order matters, outer reduced axes may be kept at first. That leaves a matrix of states,
+// with a column for each result.
+struct held_states {
+  int rows = 0;  // none if no axis is held
+  int columns = 0;
+  std::int64_t length = 0;  // elements behind each state
+};
 
 struct boxes_mapping {
   int tiles;           // boxes along the kept axes
@@ -17,6 +27,9 @@ struct boxes_mapping {
   loop_nest kept_boxes;
   loop_nest reduced_boxes;
   box_layout box;
+  box_strands strands;
+  repetition repeated;
+  held_states held;
 };
 using boxes_plan = mapped_plan<boxes_mapping>;
 
@@ -49,10 +62,9 @@ inline void shape_box(box_axes& axes, box_wishes wish) {
   }
 }
 
-// The device's largest block is that of the threads that can hold a state. The array starts
-// `misalignment` bytes into a chunk.
-inline boxes_plan plan_boxes(const axes_layout& layout, int misalignment, int result_bytes,
-                             work_traits work, device_facts device, const tuning::for_boxes& tune) {
+inline boxes_plan cut_into_boxes(const axes_layout& layout, int misalignment, int result_bytes,
+                                 work_traits work, device_facts device,
+                                 const tuning::for_boxes& tune) {
   const std::int64_t length = layout.reduced.volume();
   const std::int64_t spread =
       layout.kept.volume() * length / (tune.least_boxes * device.multiprocessors);
@@ -80,6 +92,9 @@ inline boxes_plan plan_boxes(const axes_layout& layout, int misalignment, int re
   map.across = static_cast<int>(box_axes::volume(axes.kept()));
   const std::int64_t useful = box_axes::volume(axes.reduced()) / tune.least_thread_elements;
   map.down = static_cast<int>(max_of(min_of(useful, device.largest_block / map.across), 1));
+  if (work.commutative && map.across <= device.largest_block) {
+    map.strands = cut_into_strands(map.box.elements, map.down, tune);
+  }
 
   // One full wave, or else so many that the last one does not matter.
   const int resident = device.resident_blocks(block_threads);
@@ -95,6 +110,46 @@ inline boxes_plan plan_boxes(const axes_layout& layout, int misalignment, int re
     launch.scratch = work.scratch_for(map.tiles, launch.blocks, map.across);
   }
   return {map, launch};
+}
+
+// In the operator's order, a box may be full before it reaches the axes that lie side by side in
+// memory. It then holds as few outer axes as give it long lines.
+inline boxes_plan plan_in_order(const axes_layout& layout, int misalignment, int result_bytes,
+                                work_traits work, device_facts device,
+                                const tuning::for_boxes& tune) {
+  const auto line_of = [](const boxes_plan& plan) { return plan.map.box.lines.bytes.usual.length; };
+  const std::int64_t results = layout.kept.volume();
+  boxes_plan best = cut_into_boxes(layout, misalignment, result_bytes, work, device, tune);
+  for (int d = layout.reduced.count - 1; d > 0 && line_of(best) < tune.held_line_bytes; --d) {
+    const axes_layout held = keeping_from(d, layout);
+    const std::int64_t length = held.reduced.volume();
+    const std::int64_t states = held.kept.volume();
+    // One block merges all the states.
+    if (length * work.element_bytes < tune.bytes_per_held_byte * work.state_bytes) break;
+
+    work_traits frugal = work;
+    frugal.state_bytes *= 2;  // so that its meetings leave half the scratch
+    boxes_plan plan = cut_into_boxes(held, misalignment, work.state_bytes, frugal, device, tune);
+    const std::int64_t sharing = plan.map.tile_blocks > 1 ? plan.launch.blocks : 0;
+    plan.launch.scratch = work.scratch_with(plan.map.tiles + 1, states + sharing * plan.map.across);
+    if (plan.launch.scratch.bytes > most_scratch_bytes) break;
+    plan.map.held = {static_cast<int>(states / results), static_cast<int>(results), length};
+    if (line_of(plan) > line_of(best) && plan.map.across <= device.largest_block) best = plan;
+  }
+  return best;
+}
+
+// The device's largest block is that of the threads that can hold a state. The array starts
+// `misalignment` bytes into a chunk.
+inline boxes_plan plan_boxes(const axes_layout& layout, int misalignment, int result_bytes,
+                             work_traits work, device_facts device, const tuning::for_boxes& tune) {
+  const repetition repeated = repetition_in(layout, work, tune);
+  // Held states need results that follow one another.
+  const auto planner = work.commutative || repeated.copies > 1 ? cut_into_boxes : plan_in_order;
+  boxes_plan plan =
+      planner(without(layout, repeated), misalignment, result_bytes, work, device, tune);
+  plan.map.repeated = repeated;
+  return plan;
 }
 
 }  // namespace gpuprim::detail

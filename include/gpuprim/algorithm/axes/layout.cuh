@@ -132,6 +132,18 @@ inline bool has_column_packs(const axes_layout& layout, int width) {
          is_aligned(layout.reduced, 0);
 }
 
+// Keeps the reduced loops from `first` outwards too, as the outermost axes of the output.
+inline axes_layout keeping_from(int first, axes_layout layout) {
+  for (int d = first; d < layout.reduced.count; ++d) {
+    dimension axis = layout.reduced.loop[d];
+    axis.step = layout.kept.volume();
+    layout.kept.loop[layout.kept.count++] = axis;
+  }
+  layout.reduced.count = first;
+  layout.kept.simplify(true);
+  return layout;
+}
+
 // Bit d of `axes` says that dimension d is reduced. Results and indices count in row-major order.
 inline axes_layout split_axes(const strided_shape& shape, unsigned axes, bool commutative,
                               bool uses_index) {

@@ -1,7 +1,7 @@
 // Chooses how to reduce over axes.
 #pragma once
 
-#include <gpuprim/algorithm/axes/layout.cuh>
+#include <gpuprim/algorithm/axes/broadcast.cuh>
 #include <gpuprim/tuning/plan.cuh>
 
 namespace gpuprim::detail {
@@ -16,7 +16,10 @@ inline int longest_thin_job(const axes_layout& layout, work_traits work, int col
       work.element_bytes < 4 && layout.reduced.count == 1 ? tune.narrow_run_bytes : tune.run_bytes;
   const int longest_run = clamped(run_bytes / work.element_bytes, 3, tune.run_length);
   const bool has_short_runs = run.step <= 1 && run.extent <= longest_run;
-  if (layout.reduced.count == 2) return has_short_runs ? tune.runs_length : 0;
+  if (layout.reduced.count == 2) {
+    if (!has_short_runs) return 0;
+    return inner.stride <= longest_run ? tune.runs_length : longest_run;
+  }
   if (inner.stride != 1) return longest_run;
 
   // To share a column pays only once each load is wide, and a warp's loads lie together.
@@ -73,9 +76,11 @@ inline bool suits_columns(const axes_layout& layout, work_traits work,
   const dimension& down = layout.reduced.loop[0];
   const std::int64_t row_bytes = across.extent * work.element_bytes;
   if (across.stride != 1 || down.stride == 0) return false;
-  if (layout.kept.count > 1 && row_bytes < tune.least_row_bytes) return false;
   if (is_matrix(layout)) return true;
-  if (down.extent < tune.least_rows) return false;
+  // Boxes take over a microsecond longer to start.
+  const std::int64_t bytes = layout.kept.volume() * down.extent * work.element_bytes;
+  if (layout.reduced.count == 1 && bytes <= tune.small_bytes) return true;
+  if (row_bytes < tune.least_row_bytes || down.extent < tune.least_rows) return false;
   return layout.reduced.count == 1 || (down.stride < layout.reduced.loop[1].stride &&
                                        down.extent * row_bytes >= tune.least_column_bytes);
 }
@@ -86,6 +91,7 @@ enum class axes_method { thin, rows, columns, boxes };
 // also take the elements that are too large for boxes, each of which is a line of its own.
 inline axes_method choose_method(const axes_layout& layout, work_traits work, int column_width,
                                  bool fits_boxes, const tuning& tune) {
+  if (fits_boxes && !repetition_in(layout, work, tune.boxes).is_none()) return axes_method::boxes;
   if (is_thin(layout, work, column_width, tune.thin)) return axes_method::thin;
   if (!has_runs(layout)) {
     const bool takes_boxes = fits_boxes && !suits_columns(layout, work, tune.axes);

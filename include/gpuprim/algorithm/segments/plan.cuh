@@ -60,21 +60,22 @@ constexpr bool fits_tiles(work_traits work) {
 inline segment_method choose_method(segments_shape shape, work_traits work, int multiprocessors,
                                     const tuning::for_segments& tune) {
   // If the segments are few, even short ones are worth a block each.
-  const bool is_costly = work.state_bytes > tiny_state_bytes;
-  int block_batches = is_costly ? tune.costly_block_batches : tune.block_batches;
-  if (shape.segments <= tune.few_segments * multiprocessors) block_batches = tune.few_block_batches;
-  const bool are_long = shape.average() / work.batch >= block_batches;
+  const bool are_few = shape.segments <= tune.few_segments * multiprocessors;
+  const bool are_long =
+      shape.average() / work.batch >= (are_few ? tune.few_block_batches : tune.block_batches);
   if (work.commutative && are_long) return segment_method::blocks;
 
   // Tiles absorb one element at a time, which costs more the narrower the elements and the larger
   // the state.
-  int longest = work.element_bytes < 4 ? tune.narrow_length : tune.tiles_length;
+  int longest =
+      work.element_bytes < 4 ? tune.narrow_length * work.element_bytes : tune.tiles_length;
+  const bool is_costly = work.state_bytes > tiny_state_bytes;
   if (is_costly) longest = work.element_bytes < 8 ? tune.costly_length : tune.wide_length;
   if (fits_tiles(work) && shape.average() < longest) return segment_method::tiles;
   return segment_method::teams;
 }
 
-// What the two planners below decide; work.state_bytes is the size of a carry.
+// What the two planners below decide.
 struct path_choice {
   std::int64_t blocks;
   std::int64_t weight;  // a segment costs as much as so many elements
@@ -106,31 +107,25 @@ inline segments_plan cut_path(segments_shape shape, work_traits work, path_choic
 }
 
 // For a partition to each warp.
-inline segments_plan plan_by_warps(segments_shape shape, work_traits work, device_facts device,
-                                   const tuning::for_segments& tune) {
-  const int weight = power_of_two_above(divide_up(tune.segment_bytes, work.element_bytes));
+inline segments_plan plan_by_warps(segment_method method, segments_shape shape, work_traits work,
+                                   device_facts device, const tuning::for_segments& tune) {
+  const int weight = divide_up(tune.segment_bytes, work.element_bytes);
   const std::int64_t load = shape.elements + shape.segments * weight;
   const std::int64_t tile = block_threads * work.batch;
   const std::int64_t resident = device.resident_blocks();
-  const bool are_giants = shape.average() > tune.wave_tiles * tile && shape.segments < 2 * resident;
+  const bool are_giants =
+      shape.average() > tune.giant_tiles * tile && shape.segments < 2 * resident;
   const bool balances = are_giants || !is_small(load, work, tune);
-  // Waves even out the multiprocessors' speeds. They do not pay if each block must search many
-  // offsets, or leave a state to merge.
-  std::int64_t waves =
-      clamped(divide_up(load, tune.wave_tiles * tile * resident), 1, tune.most_waves);
-  if (are_giants || shape.average() < tile / tune.wave_segments_per_tile) waves = 1;
-
-  const std::int64_t most_blocks = min_of(waves * resident, work.most_partials());
+  const std::int64_t most_blocks = min_of(resident, work.most_partials());
   std::int64_t blocks = clamped(divide_up(load, balances ? tile : tile / 2), 1, most_blocks);
   if (!balances) blocks = shape.even_blocks(blocks);
 
-  const std::int64_t part = shape.elements / blocks;
-  const std::int64_t snap = clamped(waves > 1 ? part * tune.snap_percent / 100 : 0,
-                                    tune.least_snap_tiles * tile, tune.most_snap_tiles * tile);
-  segments_plan plan = cut_path(shape, work, {blocks, weight, balances, snap});
-  plan.map.warp_prefetch = static_cast<int>(min_of(part, tile) / block_warps);
+  const int cost = method == segment_method::teams ? weight * tune.team_cost : weight;
+  segments_plan plan =
+      cut_path(shape, work, {blocks, cost, balances, tune.least_snap_tiles * tile});
+  plan.map.warp_prefetch = static_cast<int>(min_of(shape.elements / blocks, tile) / block_warps);
   plan.launch.prefetching_blocks = resident;
-  plan.launch.starts_next_early = waves == 1 && balances;
+  plan.launch.starts_next_early = balances;
   return plan;
 }
 
@@ -161,13 +156,9 @@ inline segments_plan plan_by_blocks(segments_shape shape, work_traits work, devi
   const std::int64_t longest_whole =
       min_of(tiles / multiprocessors + tune.least_whole_tiles, tune.most_whole_tiles);
   const bool splits = shape.average() / tile > longest_whole;
-  // With more blocks, uneven segments would leave the last one too many states to merge.
-  const std::int64_t waves =
-      max_of(min_of(tiles / tune.wave_tiles, tune.most_blocks * multiprocessors) / resident, 1);
-  const std::int64_t most_blocks = min_of(waves * resident, work.most_partials());
+  const std::int64_t most_blocks = min_of(resident, work.most_partials());
   std::int64_t blocks = shape.even_blocks(most_blocks);
-  const std::int64_t if_split = 2 * shape.segments > resident ? 2 * resident : resident;
-  if (splits && shape.segments < 2 * resident) blocks = min_of(if_split, tiles, most_blocks);
+  if (splits && shape.segments < 2 * resident) blocks = min_of(tiles, most_blocks);
 
   const std::int64_t part = shape.elements / blocks;
   std::int64_t snap = clamped(part * tune.snap_percent / 100, tune.least_snap_tiles * tile,
@@ -185,6 +176,14 @@ inline segments_plan plan_by_blocks(segments_shape shape, work_traits work, devi
   plan.launch.prefetching_blocks = fetches_all ? blocks : multiprocessors * block_threads / threads;
   plan.map.warp_prefetch = static_cast<int>(divide_up(fetched, threads / warp_size));
   return plan;
+}
+
+// One wave of blocks, so that none is wasted if the offsets cover little of the input.
+// work.state_bytes is the size of a carry.
+inline segments_plan plan_segments(segment_method method, segments_shape shape, work_traits work,
+                                   device_facts device, const tuning::for_segments& tune) {
+  if (method == segment_method::blocks) return plan_by_blocks(shape, work, device, tune);
+  return plan_by_warps(method, shape, work, device, tune);
 }
 
 }  // namespace gpuprim::detail

@@ -141,14 +141,13 @@ template <segment_method Method, class Input, class Offsets, class R, class Outp
 void run_segments(const runtime::call& call, const Input& in, const Offsets& offsets,
                   const R& reducer, const Output& out) {
   using task = segments_task<Method, Input, Offsets, R, Output>;
-  constexpr auto planner = Method == segment_method::blocks ? plan_by_blocks : plan_by_warps;
   work_traits work = traits_of<Input, R>();
   work.state_bytes = size_of<typename task::carry_type>;
 
   for (std::int64_t first = 0; first < out.size; first += most_segments_at_once) {
     const std::int64_t segments = min_of(out.size - first, most_segments_at_once);
-    const segments_plan plan = planner(segments_shape{in.size, segments}, work,
-                                       device_for<task>(call), call.tuning().segments);
+    const segments_plan plan = plan_segments(Method, {in.size, segments}, work,
+                                             device_for<task>(call), call.tuning().segments);
     const merge_path<typename task::Offset> path{
         offsets.data + first, static_cast<typename task::Offset>(in.size),
         static_cast<int>(segments), plan.map.step_bits, line_of(work)};

@@ -1,9 +1,10 @@
 // A warp reduces 32 segments at a time, each with as many lanes as suit its length. It sorts them
-// by that number, so that the teams that work side by side finish at about the same time.
+// by that number, so that the teams that work side by side finish at about the same time. Where
+// most segments are tiny, single lanes finish those first, until enough of the others are waiting.
 #pragma once
 
 #include <gpuprim/algorithm/segments/merge_path.cuh>
-#include <gpuprim/tile/range.cuh>
+#include <gpuprim/tile/tiny.cuh>
 
 namespace gpuprim::detail {
 
@@ -46,35 +47,70 @@ class segment_teams {
     const int segments = work.count();
 
     GPUPRIM_NO_UNROLL
-    for (int next = 0; next < segments; next += warp_size) {
-      const int count = min_of(segments - next, warp_size);
-      const int begin = work.place_of(from);
-      const int end = lane < count ? work.place_of(to) : begin;
-      // Offsets that descend could have the partition read over and over.
-      if (ballot(all_lanes, end < begin) != 0) return;
-      const int team_bits = team_bits_for(end - begin);
-      sync_lanes(all_lanes);
-      turns[place_by_key(team_bits, lane)] = {begin, end, next + lane, team_bits};
-      sync_lanes(all_lanes);
-      from = work.offset(next + warp_size + lane);
-      to = work.offset(next + warp_size + lane + 1);
-
+    for (int next = 0; next < segments;) {
+      int waiting = 0;
       GPUPRIM_NO_UNROLL
-      for (int done = 0; done < count;) {
-        const int bits = turns[done].team_bits;
-        const team lanes{lane & ((1 << bits) - 1), 1 << bits};
-        const int place = done + (lane >> bits);
-        const turn mine = turns[min_of(place, warp_size - 1)];
-        const identity_t<R> state =
-            reduce_range(in, reducer, mine.begin, place < count ? mine.end : mine.begin, lanes,
-                         {work.origin(mine.segment, mine.begin), 1});
-        if (lanes.rank == 0 && place < count) emit(mine.segment, state);
-        done += warp_size >> bits;
-      }
+      do {
+        const int segment = next + lane;
+        const int begin = work.place_of(from);
+        const int end = segment < segments ? work.place_of(to) : begin;
+        // Offsets that descend could have the partition read over and over.
+        if (ballot(all_lanes, end < begin) != 0) return;
+        const unsigned longer = ballot(all_lanes, end - begin >= tiny_length<Input>);
+        const bool most_are_tiny = count_ones(longer) <= warp_size / 2;
+        const unsigned joining = most_are_tiny ? longer : ballot(all_lanes, segment < segments);
+        if (waiting + count_ones(joining) > warp_size) break;
+
+        next += warp_size;
+        from = work.offset(next + lane);
+        to = work.offset(next + lane + 1);
+        if (longer == 0) prefetch_tiny(in, shuffle(all_lanes, end, warp_size - 1), lane);
+        if ((joining >> lane & 1U) != 0) {
+          const int place = waiting + count_ones(joining & ((1U << lane) - 1));
+          turns[place] = {begin, end, segment, team_bits_for(end - begin)};
+        } else if (segment < segments) {
+          identity_t<R> state = reducer.identity();
+          absorb_tiny(in, reducer, state, begin, end, {work.origin(segment, begin), 1});
+          emit(segment, state);
+        }
+        waiting += count_ones(joining);
+      } while (next < segments && waiting < enough_waiting_segments);
+      sort(turns, waiting);
+      take_turns(in, reducer, work, turns, waiting, emit);
     }
   }
 
  private:
+  GPUPRIM_DEVICE static void sort(turn* turns, int count) {
+    const int lane = lane_of(linear_block().rank);
+    sync_lanes(all_lanes);
+    turn mine{};
+    if (lane < count) mine = turns[lane];
+    sync_lanes(all_lanes);
+    turns[place_by_key(mine.team_bits, lane)] = mine;
+    sync_lanes(all_lanes);
+  }
+
+  template <class Emit>
+  GPUPRIM_DEVICE static void take_turns(const Input& in, const R& reducer,
+                                        const partition<Offset>& work, const turn* turns, int count,
+                                        const Emit& emit) {
+    const int lane = lane_of(linear_block().rank);
+    GPUPRIM_NO_UNROLL
+    for (int done = 0; done < count;) {
+      const int bits = turns[done].team_bits;
+      const team lanes{lane & ((1 << bits) - 1), 1 << bits};
+      const int place = done + (lane >> bits);
+      const turn mine = turns[min_of(place, warp_size - 1)];
+      const identity_t<R> state =
+          reduce_range(in, reducer, mine.begin, place < count ? mine.end : mine.begin, lanes,
+                       {work.origin(mine.segment, mine.begin), 1});
+      if (lanes.rank == 0 && place < count) emit(mine.segment, state);
+      done += warp_size >> bits;
+    }
+    sync_lanes(all_lanes);
+  }
+
   // Up to 16/9 batches for each lane: that is cheaper than twice the lanes, partly idle.
   GPUPRIM_DEVICE static int team_bits_for(int length) {
     const auto capped = static_cast<std::uint32_t>(clamped(length - 1, 0, 1 << 16));
