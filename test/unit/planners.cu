@@ -138,6 +138,16 @@ std::int64_t busy_threads(axes_layout layout, work_traits work) {
 
 }  // namespace
 
+TEST_CASE("an order against the memory's is read in long lines, under broadcast too",
+          "[planners]") {
+  const work_traits ordered{16, 4, 8, false};
+  for (const std::int64_t copies : {1, 2}) {
+    const axes_layout layout =
+        split_axes({3, {copies, 563, 80000}, {0, 1, 563}}, 0b110, false, false);
+    CHECK(line_of(plan_boxes(layout, 0, 8, ordered, {132, 1280, block_threads}, tune.boxes)) >= 64);
+  }
+}
+
 TEST_CASE("on any large shape, a plan keeps much of the device busy", "[planners]") {
   test::rng random(39);
   for (int trial = 0; trial < 20000; ++trial) {

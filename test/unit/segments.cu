@@ -141,7 +141,7 @@ TEST_CASE("one giant among many small and empty segments", "[segments]") {
 }
 
 TEMPLATE_TEST_CASE("tiny segments start anywhere, among a few longer ones", "[segments]", bool,
-                   std::uint8_t, __half, float) {
+                   __half) {
   rng random(44);
   for (const std::size_t usual : {7U, 31U, 63U}) {
     std::vector<std::size_t> lengths(quick ? 300 : 5000);

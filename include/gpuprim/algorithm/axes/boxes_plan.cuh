@@ -112,14 +112,14 @@ inline boxes_plan cut_into_boxes(const axes_layout& layout, int misalignment, in
   return {map, launch};
 }
 
+inline int line_of(const boxes_plan& plan) { return plan.map.box.lines.bytes.usual.length; }
+
 // In the operator's order, a box may be full before it reaches the axes that lie side by side in
 // memory. It then holds as few outer axes as give it long lines.
-inline boxes_plan plan_in_order(const axes_layout& layout, int misalignment, int result_bytes,
-                                work_traits work, device_facts device,
-                                const tuning::for_boxes& tune) {
-  const auto line_of = [](const boxes_plan& plan) { return plan.map.box.lines.bytes.usual.length; };
+inline boxes_plan with_held_axes(boxes_plan best, const axes_layout& layout, int misalignment,
+                                 work_traits work, device_facts device,
+                                 const tuning::for_boxes& tune) {
   const std::int64_t results = layout.kept.volume();
-  boxes_plan best = cut_into_boxes(layout, misalignment, result_bytes, work, device, tune);
   for (int d = layout.reduced.count - 1; d > 0 && line_of(best) < tune.held_line_bytes; --d) {
     const axes_layout held = keeping_from(d, layout);
     const std::int64_t length = held.reduced.volume();
@@ -144,12 +144,11 @@ inline boxes_plan plan_in_order(const axes_layout& layout, int misalignment, int
 inline boxes_plan plan_boxes(const axes_layout& layout, int misalignment, int result_bytes,
                              work_traits work, device_facts device, const tuning::for_boxes& tune) {
   const repetition repeated = repetition_in(layout, work, tune);
-  // Held states need results that follow one another.
-  const auto planner = work.commutative || repeated.copies > 1 ? cut_into_boxes : plan_in_order;
   boxes_plan plan =
-      planner(without(layout, repeated), misalignment, result_bytes, work, device, tune);
+      cut_into_boxes(without(layout, repeated), misalignment, result_bytes, work, device, tune);
   plan.map.repeated = repeated;
-  return plan;
+  if (work.commutative || line_of(plan) >= tune.held_line_bytes) return plan;
+  return with_held_axes(plan, layout, misalignment, work, device, tune);
 }
 
 }  // namespace gpuprim::detail
