@@ -52,6 +52,8 @@ class arena {
     switch (wanted) {
       case contents::bits: return fill<std::uint64_t>(masked_bits{~std::uint64_t{0}});
       case contents::bools: return fill<std::uint64_t>(masked_bits{0x0101010101010101U});
+      case contents::e4m3: return fill<__nv_fp8_e4m3>(uniform{});
+      case contents::e5m2: return fill<__nv_fp8_e5m2>(uniform{});
       case contents::f16: return fill<__half>(uniform{});
       case contents::bf16: return fill<__nv_bfloat16>(uniform{});
       case contents::f32: return fill<float>(uniform{});

@@ -8,6 +8,12 @@
 
 namespace bench {
 
+template <class T>
+auto strided(T* first, cuda::std::dextents<std::size_t, 2> shape,
+             cuda::std::array<std::size_t, 2> strides) {
+  return cuda::std::mdspan<T, decltype(shape), cuda::std::layout_stride>(first, {shape, strides});
+}
+
 template <class T, class Outs = in_memory, class Op, class Check>
 row axes_row(Op which, const array_shape& shape, Check check) {
   using result = gpu::result_t<T, Op>;

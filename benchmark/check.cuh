@@ -24,6 +24,8 @@ struct as_number {
   __host__ __device__ T operator()(T x) const {
     return x;
   }
+  __host__ __device__ float operator()(__nv_fp8_e4m3 x) const { return static_cast<float>(x); }
+  __host__ __device__ float operator()(__nv_fp8_e5m2 x) const { return static_cast<float>(x); }
   __host__ __device__ float operator()(__half x) const { return __half2float(x); }
   __host__ __device__ float operator()(__nv_bfloat16 x) const { return __bfloat162float(x); }
 };

@@ -5,6 +5,7 @@
 
 #include <cuda_bf16.h>
 #include <cuda_fp16.h>
+#include <cuda_fp8.h>
 
 #include <functional>
 #include <optional>
@@ -25,7 +26,7 @@ enum class timing {
 };
 
 // What the arena holds. Floats are uniform in (-1, 1), or have any finite exponent if `wide`.
-enum class contents { bits, bools, f16, bf16, f32, f64, wide_f32, wide_f64 };
+enum class contents { bits, bools, e4m3, e5m2, f16, bf16, f32, f64, wide_f32, wide_f64 };
 
 // Where one call reads and writes. It moves on with every call, so that L2 never holds the data.
 struct window {
@@ -111,6 +112,8 @@ GPUPRIM_BENCH_TYPE(std::uint8_t, "u8", bits, element::u8);
 GPUPRIM_BENCH_TYPE(std::int16_t, "i16", bits, std::nullopt);
 GPUPRIM_BENCH_TYPE(std::int32_t, "i32", bits, element::i32);
 GPUPRIM_BENCH_TYPE(std::uint64_t, "u64", bits, std::nullopt);
+GPUPRIM_BENCH_TYPE(__nv_fp8_e4m3, "e4m3", e4m3, std::nullopt);
+GPUPRIM_BENCH_TYPE(__nv_fp8_e5m2, "e5m2", e5m2, std::nullopt);
 GPUPRIM_BENCH_TYPE(__half, "f16", f16, element::f16);
 GPUPRIM_BENCH_TYPE(__nv_bfloat16, "bf16", bf16, std::nullopt);
 GPUPRIM_BENCH_TYPE(float, "f32", f32, element::f32);
@@ -123,6 +126,8 @@ void add_composed_rows(draws& draw);
 void add_elementwise_rows(draws& draw);
 void add_segment_rows(draws& draw);
 void add_axis_rows(draws& draw);
+void add_transform_rows_rows(draws& draw);
+void add_composing_rows(draws& draw);
 void add_batch_rows(draws& draw);
 void add_host_rows(draws& draw);
 
@@ -131,5 +136,6 @@ void add_float_cliffs(draws& draw);
 void add_composed_cliffs(draws& draw);
 void add_exact_cliffs(draws& draw);
 void add_wide_cliffs(draws& draw);
+void add_transform_rows_cliffs(draws& draw);
 
 }  // namespace bench

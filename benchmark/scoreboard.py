@@ -72,8 +72,12 @@ def read_row(entry: dict[str, Any]) -> Row:
 
         progress(f"PyTorch: {name}")
         *work, target = entry["label"].split()
-        theirs = torch_peers.microseconds(work, clock=name.rsplit("/", 1)[1])
-        peers["PyTorch"] = Peer(theirs / row.microseconds, float(target))
+        ways = {"PyTorch": False}
+        if work[0] in torch_peers.ROW_FUNCTIONS and not re.search(CLIFFS, name):
+            ways["torch.compile"] = True  # which takes seconds for each shape
+        for peer, compiled in ways.items():
+            theirs = torch_peers.microseconds(work, name.rsplit("/", 1)[1], compiled)
+            peers[peer] = Peer(theirs / row.microseconds, float(target))
     return row
 
 

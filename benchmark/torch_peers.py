@@ -16,6 +16,11 @@ OPERATORS: dict[str, Callable[[torch.Tensor, list[int]], object]] = {
     "logsumexp": lambda x, axes: x.logsumexp(axes),
     "moments": lambda x, axes: torch.var_mean(x, axes, correction=0),
 }
+# These take the input and two vectors as long as its rows, and can be compiled.
+ROW_FUNCTIONS: dict[str, Callable[[torch.Tensor, torch.Tensor, torch.Tensor], torch.Tensor]] = {
+    "softmax": lambda x, weights, biases: x.softmax(1),
+    "layer_norm": lambda x, weights, biases: torch.layer_norm(x, weights.shape, weights, biases),
+}
 TYPES = {
     "u8": torch.uint8,
     "i8": torch.int8,
@@ -54,10 +59,22 @@ def arena_of(dtype: torch.dtype) -> torch.Tensor:
     return arena.uniform_(-1, 1) if dtype.is_floating_point else arena.random_()
 
 
-def microseconds(work: list[str], clock: str) -> float:
+def row_operator(
+    name: str, like: torch.Tensor, width: int, compiled: bool
+) -> Callable[[torch.Tensor, list[int]], object]:
+    function = ROW_FUNCTIONS[name]
+    if compiled:
+        torch.compiler.reset()
+        function = torch.compile(function, dynamic=False)
+    weights, biases = like[:width].clone(), like[-width:].clone()
+    return lambda x, axes: function(x, weights, biases)
+
+
+def microseconds(work: list[str], clock: str, compiled: bool = False) -> float:
     """The work is an operator, a type, and lists of the extents, strides and reduced axes."""
-    operator, arena = OPERATORS[work[0]], arena_of(TYPES[work[1]])
+    arena = arena_of(TYPES[work[1]])
     shape, strides, axes = ([int(number) for number in text.split(",")] for text in work[2:])
+    operator = OPERATORS.get(work[0]) or row_operator(work[0], arena, shape[-1], compiled)
     reach = 1 + sum((extent - 1) * stride for extent, stride in zip(shape, strides, strict=True))
     starts = itertools.cycle(range(0, len(arena) - reach + 1, (reach + 255) // 256 * 256))
 

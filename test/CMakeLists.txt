@@ -6,13 +6,18 @@ find_library(GMP_LIBRARY gmp)
 
 add_library(gpuprim_test_main STATIC support/main.cu)
 gpuprim_configure(gpuprim_test_main)
+if(GPUPRIM_SANITIZE) # this is only Catch2's own code
+  set_property(SOURCE support/main.cu PROPERTY COMPILE_OPTIONS -fno-sanitize=all)
+  set_property(SOURCE support/main.cu PROPERTY SKIP_PRECOMPILE_HEADERS ON)
+endif()
 target_include_directories(gpuprim_test_main PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_compile_definitions(gpuprim_test_main PUBLIC GPUPRIM_CATCH_VERSION=${Catch2_VERSION_MAJOR})
 target_link_libraries(gpuprim_test_main PUBLIC Catch2::Catch2)
 
 # The same tests run on the emulator and on a GPU. Each file's tests carry its name as their tag.
-set(topics axes batch collectives composition elementwise exact inputs multi_stream operators
-           overflow planners runtime segments skeleton statistics)
+set(topics arrays axes batch collectives composition counted elements elementwise exact flat_inputs
+           inputs multi_stream operators overflow planners runtime segments skeleton statistics
+           transform_rows)
 if(GPUPRIM_EMULATOR)
   list(APPEND topics devices launches scheduler)
 endif()

@@ -1,14 +1,16 @@
-// gpu::reduce_rows, reduce_columns and reduce_axes over a cuda::std::mdspan of any strided layout.
-// They only enqueue work. Results, indices and the order of a fold all count in row-major order.
+// gpu::reduce_rows, reduce_columns and reduce_axes over an array: a cuda::std::mdspan of any
+// strided layout, a gpu::reshape, or a gpu::zip of arrays. They only enqueue work. Results, indices
+// and the order of a fold all count in row-major order.
 #pragma once
 
 #include <gpuprim/platform/hide_macros.cuh>
 
 #include <gpuprim/algorithm/axes/axes.cuh>
+#include <gpuprim/core/array.cuh>
 #include <gpuprim/operators.cuh>
+#include <gpuprim/transform_rows.cuh>
 
 #include <cuda/std/array>
-#include <cuda/std/mdspan>
 
 #include <initializer_list>
 
@@ -46,61 +48,19 @@ class axis_list {
 
 namespace detail {
 
-template <class Mdspan>
-using strided_array_t =
-    std::enable_if_t<Mdspan::rank() <= most_dimensions && Mdspan::is_always_strided() &&
-                     std::is_lvalue_reference_v<typename Mdspan::reference>>;
-
 // Names what keeps a call from compiling. `Rank` is the one that it needs, or 0 for any.
-template <std::size_t Rank, class Mdspan, class Op>
+template <int Rank, class Array, class Op>
 constexpr bool can_reduce_axes() {
-  constexpr bool is_array = compiles<strided_array_t, Mdspan>;
-  static_assert(
-      is_array,
-      "gpuprim: the array must be an mdspan over plain memory, with a strided layout and "
-      "at most 8 dimensions; wrap a pointer as cuda::std::mdspan(pointer, rows, columns).");
-  if constexpr (is_array) {
-    constexpr bool has_rank = Rank == 0 || Mdspan::rank() == Rank;
-    static_assert(has_rank,
-                  "gpuprim: reduce_rows and reduce_columns take a matrix; use reduce_axes.");
-    constexpr bool fits = sizeof(state_t<typename Mdspan::value_type, Op>) <= column_storage_bytes;
+  if constexpr (is_array_of_rank<Rank, Array>()) {
+    constexpr bool fits =
+        sizeof(state_t<typename array_t<Array>::value_type, Op>) <= column_storage_bytes;
     static_assert(
         fits,
         "gpuprim: a reduction over axes takes an operator whose state has at most 32 KiB; "
         "split the operator, or use reduce_batch.");
-    return has_rank && fits;
+    return fits;
   }
   return false;
-}
-
-template <class Mdspan>
-strided_shape shape_of(const Mdspan& m, const char* call) {
-  strided_shape shape{static_cast<int>(Mdspan::rank()), {}, {}};
-  if constexpr (Mdspan::rank() > 0) {
-    for (std::size_t d = 0; d < Mdspan::rank(); ++d) {
-      shape.extent[d] = static_cast<std::int64_t>(m.extent(d));
-      shape.stride[d] = static_cast<std::int64_t>(m.stride(d));
-      if (shape.extent[d] < 0) {
-        fail(cudaErrorInvalidValue, call,
-             "axis %zu has a negative extent; is the mdspan's index type too narrow?", d);
-      }
-      if (shape.stride[d] < 0) {
-        fail(cudaErrorInvalidValue, call,
-             "axis %zu has the negative stride %lld; start from that axis's other end, with a "
-             "positive stride",
-             d, static_cast<long long>(shape.stride[d]));
-      }
-    }
-  }
-  return shape;
-}
-
-// A layout of the user's may put the first element anywhere.
-template <class Mdspan, std::size_t... Axis>
-const typename Mdspan::value_type* first_element(const Mdspan& m, std::index_sequence<Axis...>) {
-  using index = typename Mdspan::index_type;
-  if (((m.extent(Axis) == 0) || ...)) return m.data_handle();
-  return m.data_handle() + m.mapping()(index{0 * Axis}...);
 }
 
 }  // namespace detail
@@ -108,18 +68,16 @@ const typename Mdspan::value_type* first_element(const Mdspan& m, std::index_seq
 inline namespace GPUPRIM_PER_BUILD {
 namespace entry {
 
-template <class Stated, class Mdspan, class Out, class Op>
-void checked_axes(const char* name, const Mdspan& m, axis_list axes, Out& out, const Op& op,
+template <class Stated, class Array, class Out, class Op>
+void checked_axes(const char* name, const Array& m, axis_list axes, Out& out, const Op& op,
                   stream_ref stream, workspace_ref workspace) {
   GPUPRIM_NVTX_RANGE(name);
-  using T = typename Mdspan::value_type;
+  auto [input, shape] = detail::as_one_member(detail::as_array(m, name));
+  using T = typename decltype(input)::value_type;
   using R = detail::bound_t<T, Op>;
-  const detail::strided_shape shape = detail::shape_of(m, name);
+  detail::require_element<Stated, T>();
   const detail::axes_layout layout = detail::split_axes(
       shape, axes.mask(shape.rank, name), detail::is_commutative<R>, detail::uses_index<R>);
-  const span<const T> memory(detail::first_element(m, std::make_index_sequence<Mdspan::rank()>{}),
-                             static_cast<std::size_t>(shape.reach()));
-  auto input = detail::describe_input<Stated>(memory, name, "the array");
   auto output = detail::describe_output<result_t<T, Op>>(out, name);
 
   const runtime::call call(name, stream, workspace);
@@ -134,45 +92,45 @@ void checked_axes(const char* name, const Mdspan& m, axis_list axes, Out& out, c
 }  // namespace entry
 
 // One result for each position along the axes that are not listed.
-template <class T = void, class Mdspan, class Out, class Op, detail::if_operator<Op> = 0>
-void reduce_axes(const Mdspan& m, axis_list axes, Out&& out, const Op& op, stream_ref stream = {},
+template <class T = void, class Array, class Out, class Op, detail::if_operator<Op> = 0>
+void reduce_axes(const Array& m, axis_list axes, Out&& out, const Op& op, stream_ref stream = {},
                  workspace_ref workspace = {}) {
-  if constexpr (detail::can_reduce_axes<0, Mdspan, Op>()) {
+  if constexpr (detail::can_reduce_axes<0, Array, Op>()) {
     entry::checked_axes<T>("gpu::reduce_axes", m, axes, out, op, stream, workspace);
   }
 }
 
 // One result for each row of a matrix.
-template <class T = void, class Mdspan, class Out, class Op, detail::if_operator<Op> = 0>
-void reduce_rows(const Mdspan& m, Out&& out, const Op& op, stream_ref stream = {},
+template <class T = void, class Array, class Out, class Op, detail::if_operator<Op> = 0>
+void reduce_rows(const Array& m, Out&& out, const Op& op, stream_ref stream = {},
                  workspace_ref workspace = {}) {
-  if constexpr (detail::can_reduce_axes<2, Mdspan, Op>()) {
+  if constexpr (detail::can_reduce_axes<2, Array, Op>()) {
     entry::checked_axes<T>("gpu::reduce_rows", m, {1}, out, op, stream, workspace);
   }
 }
 
 // One result for each column of a matrix.
-template <class T = void, class Mdspan, class Out, class Op, detail::if_operator<Op> = 0>
-void reduce_columns(const Mdspan& m, Out&& out, const Op& op, stream_ref stream = {},
+template <class T = void, class Array, class Out, class Op, detail::if_operator<Op> = 0>
+void reduce_columns(const Array& m, Out&& out, const Op& op, stream_ref stream = {},
                     workspace_ref workspace = {}) {
-  if constexpr (detail::can_reduce_axes<2, Mdspan, Op>()) {
+  if constexpr (detail::can_reduce_axes<2, Array, Op>()) {
     entry::checked_axes<T>("gpu::reduce_columns", m, {0}, out, op, stream, workspace);
   }
 }
 
 // ---- The same, for sums
 
-template <class T = void, class Mdspan, class Out>
-void reduce_axes(const Mdspan& m, axis_list axes, Out&& out, stream_ref stream = {},
+template <class T = void, class Array, class Out>
+void reduce_axes(const Array& m, axis_list axes, Out&& out, stream_ref stream = {},
                  workspace_ref workspace = {}) {
   gpuprim::reduce_axes<T>(m, axes, out, op::sum{}, stream, workspace);
 }
-template <class T = void, class Mdspan, class Out>
-void reduce_rows(const Mdspan& m, Out&& out, stream_ref stream = {}, workspace_ref workspace = {}) {
+template <class T = void, class Array, class Out>
+void reduce_rows(const Array& m, Out&& out, stream_ref stream = {}, workspace_ref workspace = {}) {
   gpuprim::reduce_rows<T>(m, out, op::sum{}, stream, workspace);
 }
-template <class T = void, class Mdspan, class Out>
-void reduce_columns(const Mdspan& m, Out&& out, stream_ref stream = {},
+template <class T = void, class Array, class Out>
+void reduce_columns(const Array& m, Out&& out, stream_ref stream = {},
                     workspace_ref workspace = {}) {
   gpuprim::reduce_columns<T>(m, out, op::sum{}, stream, workspace);
 }

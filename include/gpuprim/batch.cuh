@@ -25,7 +25,9 @@ void require_jobs_apart(const runtime::call& call, std::vector<Job>& jobs) {
   };
   std::vector<written> outs;
   for (std::size_t k = 0; k < jobs.size(); ++k) {
-    if (jobs[k].out.size > 0) outs.push_back({{jobs[k].out.data, jobs[k].out.size}, k});
+    jobs[k].out.for_each_array([&](const auto* pointer, std::int64_t length) {
+      if (length > 0) outs.push_back({{pointer, length}, k});
+    });
   }
   std::sort(outs.begin(), outs.end(),
             [](const written& a, const written& b) { return a.range.begin < b.range.begin; });
@@ -35,8 +37,8 @@ void require_jobs_apart(const runtime::call& call, std::vector<Job>& jobs) {
   }
 
   for (std::size_t k = 0; k < jobs.size(); ++k) {
-    jobs[k].in.for_each_pointer([&](const auto* pointer) {
-      const detail::byte_range read(pointer, jobs[k].in.size);
+    jobs[k].in.for_each_array([&](const auto* pointer, std::int64_t length) {
+      const detail::byte_range read(pointer, length);
       const auto next = std::partition_point(outs.begin(), outs.end(), [&](const written& out) {
         return out.range.end <= read.begin;
       });

@@ -1,8 +1,9 @@
-// gpu::transform and gpu::add. Both only enqueue work, and `out` may be exactly one of the inputs.
+// gpu::transform, add and for_each. They only enqueue work, and `out` may be exactly an input.
 #pragma once
 
 #include <gpuprim/platform/hide_macros.cuh>
 
+#include <gpuprim/algorithm/transform/for_each.cuh>
 #include <gpuprim/algorithm/transform/transform.cuh>
 
 namespace gpuprim {
@@ -19,8 +20,8 @@ struct add_elements {
 
   template <class Left = A, class Sum = evaluated_t<sum_t, Left, B>>
   GPUPRIM_DEVICE Sum operator()(const A& a, const B& b) const {
-    if constexpr (is_integer<Sum>) {
-      using wrapping = std::make_unsigned_t<Sum>;
+    if constexpr (is_integer<Sum> || is_integer128<Sum>) {
+      using wrapping = register_t<Sum>;
       return static_cast<Sum>(static_cast<wrapping>(a) + static_cast<wrapping>(b));
     } else if constexpr (is_float<Sum>) {
       return plus{}(convert<Sum>(a), convert<Sum>(b));
@@ -43,18 +44,15 @@ template <class A, class B>
 using adder_t =
     std::conditional_t<is_float_pair<A> && std::is_same_v<A, B>, add_pairs<A>, add_elements<A, B>>;
 
-template <class Out>
-using writable_t = std::enable_if_t<!std::is_const_v<item_t<Out>>>;
-
 template <class T, class Out, class F>
 constexpr bool can_transform() {
-  constexpr bool writable = is_sink<bare_t<Out>> || compiles<writable_t, Out>;
+  constexpr bool writable = is_flat_output<Out>;
   static_assert(writable,
                 "gpuprim: out must be a writable gpu::span, a container with data() and size(), or "
                 "a gpu::sink.");
   static_assert(takes_element<F, T>,
                 "gpuprim: the function of a transform must take one element, or one argument for "
-                "each span of a zip.");
+                "each member of a zip.");
   return writable && takes_element<F, T>;
 }
 
@@ -97,9 +95,22 @@ void transform(const In& in, Out&& out, const F& f, stream_ref stream = {}) {
 // out[i] = a[i] + b[i], converted to the type of out.
 template <class T = void, class A = span<const T>, class B = span<const T>, class Out = span<T>>
 void add(const A& a, const B& b, Out&& out, stream_ref stream = {}) {
-  const auto both = detail::describe_unchecked_input<T>(detail::zip_for("gpu::add", a, b));
+  const auto both = detail::zip_inputs("gpu::add", detail::describe_input<T>(a, "gpu::add", "a"),
+                                       detail::describe_input<T>(b, "gpu::add", "b"));
   entry::checked_transform("gpu::add", both, "a or b", out,
                            detail::adder_t<detail::element_t<A>, detail::element_t<B>>{}, stream);
+}
+
+// Calls f(std::int64_t i) once for each i below n, in no particular order.
+template <class Count, class F>
+void for_each(Count n, const F& f, stream_ref stream = {}) {
+  constexpr bool takes_index = detail::takes_element<F, std::int64_t>;
+  static_assert(takes_index, "gpuprim: the function of gpu::for_each must take one std::int64_t.");
+  if constexpr (takes_index) {
+    GPUPRIM_NVTX_RANGE("gpu::for_each");
+    const std::int64_t size = detail::checked_count("gpu::for_each", n);
+    algorithm::for_each(runtime::call("gpu::for_each", stream), size, f);
+  }
 }
 
 }  // namespace GPUPRIM_PER_BUILD

@@ -16,7 +16,7 @@ GPUPRIM_HOST_DEVICE constexpr std::size_t grid_workspace_bytes(std::size_t block
   return workspace_ref::bytes_for(sizeof(std::uint32_t), blocks * sizeof(state_t<T, Op>));
 }
 
-// Reduces a grid of any shape into `out`, a pointer or a gpu::sink; the last block to arrive
+// Reduces a grid of any shape into `out`, a pointer, sink or narrowed; the last block to arrive
 // writes it. All threads must call it, and each call in a kernel needs its own workspace. The
 // workspace is ready again when the kernel ends. One that is too small stops the kernel.
 template <class T, class Op, class Out>
@@ -36,12 +36,12 @@ GPUPRIM_DEVICE void grid_reduce(const accumulator<T, Op>& mine, const Out& out,
   const detail::meeting<state_type> job(
       workspace, {static_cast<int>(detail::block_in_grid()), static_cast<int>(blocks)});
   const auto put = [&](const state_type& state) {
-    if constexpr (detail::is_sink<Out>) {
+    if constexpr (detail::is_sink<Out> || detail::is_narrowed<Out>) {
       out.put(0, mine.reducer().finish(state));
     } else {
       static_assert(detail::stores_exactly<std::remove_pointer_t<Out>, result_t<T, Op>>,
                     "gpuprim: out must point to gpu::result_t<T, Op> (64 bits for sums of "
-                    "integers, float for sums of halves); to convert the result, use gpu::sink.");
+                    "integers, float for sums of halves); to convert, use gpu::narrowed(out).");
       *out = mine.reducer().finish(state);
     }
   };

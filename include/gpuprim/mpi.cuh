@@ -64,10 +64,14 @@ std::vector<rank_report<State>> gather_states(MPI_Comm ranks, const char* call, 
   return all;
 }
 
-inline std::int64_t elements_on_earlier_ranks(std::int64_t mine, MPI_Comm ranks, const char* call) {
-  std::int64_t through_mine = 0;
-  throw_on_mpi_error(MPI_Scan(&mine, &through_mine, 1, MPI_INT64_T, MPI_SUM, ranks), call);
-  return through_mine - mine;
+template <class Size>
+std::int64_t elements_on_earlier_ranks(MPI_Comm ranks, const char* call, const Size& size) {
+  const auto sizes = gather_states<std::int64_t>(ranks, call, size);
+  int rank = 0;
+  throw_on_mpi_error(MPI_Comm_rank(ranks, &rank), call);
+  std::int64_t earlier = 0;
+  for (int k = 0; k < rank; ++k) earlier += sizes[static_cast<std::size_t>(k)].state[0];
+  return earlier;
 }
 
 }  // namespace detail
@@ -84,17 +88,26 @@ result_t<detail::element_t<In>, Op> all_reduce(const In& local, const Op& op, MP
   using element = detail::element_t<In>;
   using R = detail::bound_t<element, Op>;
   using state = state_t<element, Op>;
-  auto input = detail::describe_unchecked_input<T>(local);
   const R reducer = detail::bind_to<element>(op);
 
-  const std::int64_t first =
-      detail::uses_index<R> ? detail::elements_on_earlier_ranks(input.size, ranks, name) : 0;
-  const auto reports = detail::gather_states<state>(ranks, name, [&] {
+  const auto with_input = [&](const auto& use) {
     const runtime::call call(name, stream);
     detail::require_contiguous(local, name, "local");
+    auto input = detail::describe_unchecked_input<T>(local);
     call.admit(input, "local");
-    return algorithm::reduce_flat(call, input,
-                                  detail::piece_of<element, R>{{reducer}, first, nullptr});
+    return use(call, input);
+  };
+  const auto size = [&] {
+    return with_input(
+        [](const auto& call, const auto& in) { return algorithm::size_now(call, in); });
+  };
+  const std::int64_t first =
+      detail::uses_index<R> ? detail::elements_on_earlier_ranks(ranks, name, size) : 0;
+  const auto reports = detail::gather_states<state>(ranks, name, [&] {
+    return with_input([&](const auto& call, const auto& in) {
+      return algorithm::reduce_flat(call, in,
+                                    detail::piece_of<element, R>{{reducer}, first, nullptr});
+    });
   });
 
   // The merge runs on the device, as the operator may run nowhere else.

@@ -14,10 +14,10 @@ inline namespace GPUPRIM_PER_BUILD {
 template <class T = void, class In = span<const T>, class Op, detail::if_operator<Op> = 0>
 result_t<detail::element_t<In>, Op> reduce(const In& in, const Op& op, stream_pool& pool) {
   GPUPRIM_NVTX_RANGE("gpu::reduce");
-  auto input = detail::describe_input<T>(in, "gpu::reduce", "in");
+  const auto whole = detail::describe_input<T>(in, "gpu::reduce", "in");
   algorithm::pool_call call("gpu::reduce", pool);
-  const bool staged = call.admit(input, "in");
-  return call.reduce(input, staged, detail::bind_to<detail::element_t<In>>(op));
+  const auto [input, is_staged] = call.admit(whole, "in");
+  return call.reduce(input, is_staged, detail::bind_to<detail::element_t<In>>(op));
 }
 
 template <class T = void, class In = span<const T>>
@@ -34,7 +34,7 @@ std::vector<result_t<detail::listed_element_t<List>, Op>> reduce_each(const List
   GPUPRIM_NVTX_RANGE("gpu::reduce_each");
   using result = result_t<detail::listed_element_t<List>, Op>;
   const auto reducer = detail::bind_to<detail::listed_element_t<List>>(op);
-  auto inputs = detail::describe_inputs<T>(spans, "gpu::reduce_each", "spans");
+  const auto inputs = detail::describe_inputs<T>(spans, "gpu::reduce_each", "spans");
   // Declared first, so that after a failure it outlives the kernels that write to it.
   const runtime::pinned_lease memory =
       runtime::context::current("gpu::reduce_each")
@@ -42,13 +42,14 @@ std::vector<result_t<detail::listed_element_t<List>, Op>> reduce_each(const List
   auto* results = reinterpret_cast<result*>(memory.words);
 
   algorithm::pool_call call("gpu::reduce_each", pool);
-  std::vector<bool> staged(inputs.size());
-  for (std::size_t k = 0; k < inputs.size(); ++k) staged[k] = call.admit(inputs[k], {"spans", k});
+  std::vector<decltype(call.admit(inputs[0], ""))> jobs;
+  jobs.reserve(inputs.size());
+  for (const auto& in : inputs) jobs.push_back(call.admit(in, {"spans", jobs.size()}));
   for (std::size_t k = 0; k < inputs.size(); ++k) {
-    if (staged[k]) {
-      results[k] = call.reduce(inputs[k], true, reducer);
+    if (jobs[k].is_staged) {
+      results[k] = call.reduce(jobs[k].in, true, reducer);
     } else {
-      algorithm::reduce_flat(call.on_stream(k), inputs[k], reducer,
+      algorithm::reduce_flat(call.on_stream(k), jobs[k].in, reducer,
                              detail::value_output<result>{results + k, nullptr});
     }
   }

@@ -27,11 +27,6 @@ inline void await_enqueued(ncclResult_t status, ncclComm_t ranks, const char* ca
   throw_on_nccl_error(status, call);
 }
 
-struct constant {
-  std::int64_t value;
-  GPUPRIM_DEVICE std::int64_t operator()(std::int64_t) const { return value; }
-};
-
 // The last step of a call whose scratch spans several kernels gives that scratch back.
 template <class Output>
 struct final_output {
@@ -66,13 +61,14 @@ void gather_in_place(const runtime::call& call, T* all, int rank, ncclComm_t ran
 }
 
 // Leaves in sizes[rank] the number of elements on earlier ranks.
-inline void count_earlier_elements(const runtime::call& call, std::int64_t mine,
-                                   std::int64_t* sizes, int rank, ncclComm_t ranks) {
+template <class Input>
+void count_earlier_elements(const runtime::call& call, const Input& mine, std::int64_t* sizes,
+                            int rank, ncclComm_t ranks) {
   const detail::value_output<std::int64_t> own{sizes + rank, nullptr};
   const auto sum = detail::bind_to<std::int64_t>(op::sum{});
   const detail::span_input<std::int64_t> earlier{sizes, rank};
   load_flat(call, earlier, sum, own);
-  algorithm::reduce_flat(call, gpuprim::generate(1, detail::constant{mine}), sum, own);
+  algorithm::reduce_flat(call, detail::size_as_input(mine), sum, own);
   gather_in_place(call, sizes, rank, ranks);
   algorithm::reduce_flat(call, earlier, sum, own);
 }
@@ -120,7 +116,7 @@ void all_reduce_into(const In& local, Out&& out, const Op& op, ncclComm_t ranks,
   entry::load_flat(call, input, partial, own_state);
   entry::load_flat(call, all_states, merging, result);
   if constexpr (detail::uses_index<R>) {
-    entry::count_earlier_elements(call, input.size, sizes, rank, ranks);
+    entry::count_earlier_elements(call, input, sizes, rank, ranks);
   }
   algorithm::reduce_flat(call, input, partial, own_state);
   entry::gather_in_place(call, states, rank, ranks);

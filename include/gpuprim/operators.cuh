@@ -15,6 +15,7 @@
 #include <gpuprim/op/moments.cuh>
 #include <gpuprim/op/norm2.cuh>
 #include <gpuprim/op/partial.cuh>
+#include <gpuprim/op/per_component.cuh>
 #include <gpuprim/op/product.cuh>
 #include <gpuprim/op/sum.cuh>
 

@@ -1,7 +1,7 @@
 // gpu::reduce and gpu::reduce_into: one input to one value.
 //
 // In every call, T may name the element type. An input is a gpu::span, any container with data()
-// and size(), a gpu::zip or a gpu::generate. The operator is gpu::op::sum unless one is given.
+// and size(), or a gpu::zip, generate or counted. The operator is gpu::op::sum unless one is given.
 #pragma once
 
 #include <gpuprim/platform/hide_macros.cuh>
@@ -29,7 +29,7 @@ auto admit_single(const runtime::call& call, Input& in, const char* in_name, Out
   call.admit(in, in_name);
   call.admit(output, "out");
   call.require_apart(in, output, in_name, detail::in_place::allowed);
-  if constexpr (detail::is_sink<decltype(output)>) {
+  if constexpr (detail::is_sink<decltype(output)> || detail::is_narrowed<detail::bare_t<Out>>) {
     return output;
   } else {
     return detail::value_output<Result>{reinterpret_cast<Result*>(output.data), nullptr};

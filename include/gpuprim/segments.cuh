@@ -11,20 +11,21 @@ namespace detail {
 
 template <class Offsets>
 input_t<Offsets> describe_offsets(const Offsets& offsets, const char* call) {
-  static_assert(is_container<const Offsets> && is_integer<element_t<Offsets>> &&
-                    sizeof(element_t<Offsets>) >= 4,
-                "gpuprim: offsets must be a span or container of 32- or 64-bit integers.");
+  static_assert(is_integer<element_t<Offsets>> && !std::is_same_v<element_t<Offsets>, bool>,
+                "gpuprim: offsets must be an input of integers of up to 64 bits.");
   return describe_input<void>(offsets, call, "offsets");
 }
 
-template <class Offset>
+template <class Offsets>
 struct is_bad_offset {
-  const Offset* offsets;
+  Offsets offsets;
   std::int64_t elements;
 
   GPUPRIM_DEVICE bool operator()(std::int64_t i) const {
-    const auto offset = static_cast<std::int64_t>(offsets[i]);
-    return offset < 0 || offset > elements || (i > 0 && offsets[i] < offsets[i - 1]);
+    const auto now = settled(offsets);
+    if (i >= now.size) return false;
+    const auto offset = static_cast<std::int64_t>(now.at(i));
+    return offset < 0 || offset > elements || (i > 0 && now.at(i) < now.at(i - 1));
   }
 };
 
@@ -52,7 +53,7 @@ void reduce_segments(const In& in, const Offsets& offsets, Out&& out, const Op& 
   call.require_apart(input, output, "in", detail::in_place::refused);
   call.require_apart(bounds, output, "offsets", detail::in_place::refused);
   if (output.size == 0) return;
-  using offset = detail::element_t<Offsets>;
+  using offset = detail::offset_t<decltype(bounds)>;
   if (sizeof(offset) == 4) {  // no offset reaches further
     input.size =
         detail::min_of(input.size, std::is_signed_v<offset> ? INT32_MAX : std::int64_t{UINT32_MAX});
@@ -86,8 +87,8 @@ void check_offsets(const Offsets& offsets, Count n, stream_ref stream = {}) {
   auto bounds = detail::describe_offsets(offsets, "gpu::check_offsets");
   const runtime::call call("gpu::check_offsets", stream);
   call.admit(bounds, "offsets");
-  const detail::is_bad_offset<detail::element_t<Offsets>> is_bad{
-      bounds.data, detail::checked_count(call.name(), n)};
+  const detail::is_bad_offset<decltype(bounds)> is_bad{bounds,
+                                                       detail::checked_count(call.name(), n)};
   const auto [found, position] = algorithm::reduce_flat(
       call, gpuprim::generate(bounds.size, is_bad), detail::bind_to<bool>(op::argmax{}));
   if (found) {

@@ -91,13 +91,9 @@ list(REVERSE libraries)
 gpuprim_add_test(builds.shared_libraries_reversed load_libraries ${libraries})
 
 # ---- What must not compile
-file(STRINGS misuse.cu cases REGEX "^#(el)?if defined")
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS misuse.cu)
-foreach(line IN LISTS cases)
-  string(REGEX MATCH "defined\\((.+)\\) +// \"(.+)\"" line "${line}")
-  gpuprim_add_test(misuse.${CMAKE_MATCH_1} ${CMAKE_CURRENT_SOURCE_DIR}/expect_one_error.sh "${CMAKE_MATCH_2}"
-    ${nvcc} --extended-lambda
-    -D${CMAKE_MATCH_1} -c ${CMAKE_CURRENT_SOURCE_DIR}/misuse.cu -o ${CMAKE_MATCH_1}.o)
+foreach(group IN_DECLARATIONS IN_BODIES)
+  gpuprim_add_test(misuse.${group} ${CMAKE_CURRENT_SOURCE_DIR}/expect_misuse.sh
+                   ${CMAKE_CURRENT_SOURCE_DIR}/misuse.cu ${group} ${nvcc} --extended-lambda)
 endforeach()
 gpuprim_add_test(misuse.host_compiler ${CMAKE_CURRENT_SOURCE_DIR}/expect_one_error.sh "as CUDA"
   ${CMAKE_CXX_COMPILER} -I${PROJECT_SOURCE_DIR}/include -x c++ -fsyntax-only

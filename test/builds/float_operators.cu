@@ -1,6 +1,7 @@
 // Every built-in operator that touches a float, for same_ptx.sh.
 #include <gpuprim/gpuprim.cuh>
 
+#include <cuda_fp8.h>
 #include <cuda/std/complex>
 
 namespace op = gpu::op;
@@ -33,6 +34,9 @@ void use_all() {
   use_real<__half>({}, {}, {});
   use_real<__nv_bfloat16>({}, {}, {});
   use_number<cuda::std::complex<float>>({});
+  const gpu::span<__nv_fp8_e4m3> bytes;
+  reduce_with(bytes, op::sum{}, op::max{});
+  gpu::add(bytes, bytes, bytes);
 }
 
 __global__ void use_in_kernel(float* xs) {

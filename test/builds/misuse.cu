@@ -1,4 +1,5 @@
-// Each case must fail to compile with one error, which holds the quoted words.
+// Each statement must fail to compile with one error, which holds the words quoted above it. No two
+// may share the template that refuses them, since the compiler reports each just once.
 #include <gpuprim/axes.cuh>
 #include <gpuprim/elementwise.cuh>
 #include <gpuprim/exact.cuh>
@@ -22,53 +23,70 @@ struct large_state {
 template <std::size_t Rank>
 using array = cuda::std::mdspan<float, cuda::std::dextents<int, Rank>>;
 
-void misuse([[maybe_unused]] gpu::span<float> floats, [[maybe_unused]] gpu::span<int> ints,
-            [[maybe_unused]] gpu::span<float3> points) {
-#if defined(function_as_operator)  // "is not an operator for these elements"
+extern gpu::span<float> floats;
+extern gpu::span<double> doubles;
+extern gpu::span<int> ints;
+extern gpu::span<float3> points;
+
+// The compiler looks into the bodies of templates only if it has found no error before.
+void misuse() {
+#if defined(IN_DECLARATIONS)
+  // "is not an operator for these elements"
   gpu::reduce(floats, [] __device__(float a, float b) { return a + b; });
-#elif defined(sum_of_structs)          // "op::sum adds built-in or complex numbers"
+  // "op::sum adds built-in or complex numbers"
   gpu::reduce(points);
-#elif defined(max_of_structs)          // "compare built-in real numbers"
+  // "compare built-in real numbers"
   gpu::reduce(points, op::fuse(op::count{}, op::max{}));
-#elif defined(narrow_out)              // "out must be writable memory of gpu::result_t"
-  gpu::reduce_into(ints, ints.data());
-#elif defined(wrong_segment_out)       // "out must be writable memory of gpu::result_t"
-  gpu::reduce_segments(floats, ints, floats, op::argmax{});
-#elif defined(wrong_sink)              // "function must take"
-  gpu::reduce_into(floats, gpu::sink(1, [] __device__(float) {}));
-#elif defined(hidden_map_type)         // "give it a trailing return type"
+  // "give it a trailing return type"
   gpu::reduce(floats, op::map([] __device__(float x) { return x * x; }));
-#elif defined(hidden_generate_type)    // "give it a trailing return type"
+  // "give it a trailing return type"
   gpu::reduce(gpu::generate(9, [] __device__(std::int64_t i) { return 0.5 * i; }));
-#elif defined(map_of_two)              // "function of op::map must take one element"
+  // "function of op::map must take one element"
   gpu::reduce(floats, op::map([] __device__(float a, float b) -> float { return a * b; }));
-#elif defined(truncating_fold)         // "identity of op::fold must have a type that holds"
+  // "identity of op::fold must have a type that holds"
   gpu::reduce(floats, op::fold(0, [] __device__(float a, float b) { return a + b; }));
-#elif defined(dot_of_one)              // "a dot product needs two inputs"
-  gpu::reduce(floats, op::dot{});
-#elif defined(wrong_element)           // "must be the input's element type"
-  gpu::reduce<double>(floats);
-#elif defined(pointer_as_input)        // "wrap a pointer as gpu::span"
+  // "wrap a pointer as gpu::span"
   gpu::reduce(floats.data());
-#elif defined(float_offsets)           // "offsets must be a span or container of 32- or 64-bit"
-  gpu::check_offsets(floats, 9);
-#elif defined(const_out)               // "out must be a writable"
-  gpu::add(floats, floats, gpu::span<const float>(floats));
-#elif defined(sum_of_std_complex)      // "cuda::std::complex, not std::complex"
+  // "cuda::std::complex, not std::complex"
   gpu::reduce(gpu::span<std::complex<float>>{});
-#elif defined(pointer_and_count)       // "wrap a pointer as gpu::span"
-  gpu::reduce(floats.data(), floats.size());
-#elif defined(two_pointers)            // "wrap a pointer as gpu::span"
-  gpu::reduce(floats.data(), floats.data() + 9, op::max{});
-#elif defined(pointer_and_count_into)  // "wrap a pointer as gpu::span"
-  gpu::reduce_into(floats.data(), floats.size(), floats.data());
-#elif defined(flat_rows)               // "the array must be an mdspan"
-  gpu::reduce_rows(floats, floats);
-#elif defined(columns_of_a_cube)       // "take a matrix"
+  // "give a flat input extents"
+  gpu::reduce_rows(gpu::zip(array<2>{}, floats), floats, op::dot{});
+  // "must be a pointer to a 32- or 64-bit integer"
+  gpu::reduce(gpu::counted(floats, 9));
+  // "op::per_component takes CUDA's vectors"
+  gpu::reduce(floats, op::per_component(op::sum{}));
+#elif defined(IN_BODIES)
+  // "out must be writable memory of gpu::result_t"
+  gpu::reduce_into(ints, ints.data());
+  // "out must be writable memory of gpu::result_t"
+  gpu::reduce_segments(floats, ints, floats, op::argmax{});
+  // "function must take"
+  gpu::reduce_into(floats, gpu::sink(1, [] __device__(float) {}));
+  // "a dot product needs two inputs"
+  gpu::reduce(floats, op::dot{});
+  // "must be the input's element type"
+  gpu::reduce<double>(floats, op::max{});
+  // "offsets must be an input of integers"
+  gpu::check_offsets(floats, 9);
+  // "out must be a writable"
+  gpu::add(floats, floats, gpu::span<const float>(floats));
+  // "the array must be an mdspan"
+  gpu::reduce_rows(ints, floats);
+  // "take a matrix"
   gpu::reduce_columns(array<3>{}, floats);
-#elif defined(large_segment_state)     // "at most 2560 bytes"
+  // "at most 2560 bytes"
   gpu::reduce_segments(floats, ints, floats, large_state<4096>{});
-#elif defined(large_column_state)      // "at most 32 KiB"
+  // "at most 32 KiB"
   gpu::reduce_columns(array<2>{}, floats, large_state<65536>{});
+  // "do not convert to the elements of gpu::narrowed"
+  gpu::reduce_into(floats, gpu::narrowed(floats), op::argmax{});
+  // "must take (x, result) or"
+  gpu::transform_rows(array<2>{}, floats, op::max{}, [] __device__(float x) -> float { return x; });
+  // "wrap a pointer as gpu::span"
+  gpu::reduce(ints.data(), ints.size());
+  // "wrap a pointer as gpu::span"
+  gpu::reduce(points.data(), points.data() + 9, op::max{});
+  // "wrap a pointer as gpu::span"
+  gpu::reduce_into(doubles.data(), doubles.size(), doubles.data());
 #endif
 }

@@ -21,6 +21,8 @@
 
 #include <gpuprim/gpuprim.cuh>
 
+#include <cuda_fp8.h>
+
 #include <cstdio>
 
 std::int64_t sum_elsewhere(gpu::span<const int> xs);
@@ -39,6 +41,12 @@ void expect(bool right, const char* what) {
 __global__ void count_threads(std::int64_t* out, gpu::workspace_ref workspace) {
   gpu::grid_reduce(gpu::block_reduce(1.0F) == 45 ? 1 : 0, out, workspace);
 }
+
+struct share_of_peak {
+  __device__ float operator()(int x, int peak) const {
+    return static_cast<float>(x) / static_cast<float>(2 * peak);
+  }
+};
 
 }  // namespace
 
@@ -73,6 +81,9 @@ int main() {
   gpu::reduce_columns(
       cuda::std::mdspan<const int, cuda::std::dextents<int, 2>>(ones.data(), 999, 1), out);
   expect(out.to_host()[0] == 999, "reduce_columns");
+  gpu::device_buffer<__nv_fp8_e4m3> shares(ones.size());
+  gpu::transform_rows(gpu::reshape(ones, 2, 50000), shares, op::max{}, share_of_peak{});
+  expect(gpu::reduce(gpu::counted(shares, out.data())) == 499.5F, "transform_rows and counted");
   const gpu::workspace workspace;
   gpu::launch(count_threads, 7, 45, {}, out.data(), workspace);
   expect(out.to_host()[0] == 315, "grid_reduce");

@@ -17,9 +17,11 @@ target_precompile_headers(gpuprim_emulator PRIVATE emulator.hpp)
 target_link_libraries(gpuprim_emulator PRIVATE Boost::context)
 
 if(GPUPRIM_SANITIZE)
-  set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)
-  target_compile_options(gpuprim_emulator INTERFACE ${sanitizers} -g1)
-  target_link_options(gpuprim_emulator INTERFACE ${sanitizers})
+  # Traps and calls compile more quickly than inline checks, and a static runtime is quicker to call.
+  set(sanitizers -fsanitize=address,undefined -fsanitize-trap=undefined)
+  target_compile_options(gpuprim_emulator INTERFACE ${sanitizers} -g1
+    $<$<CXX_COMPILER_ID:GNU>:--param=asan-instrumentation-with-call-threshold=0>)
+  target_link_options(gpuprim_emulator INTERFACE ${sanitizers} $<$<CXX_COMPILER_ID:GNU>:-static-libasan>)
 endif()
 
 # Every file of a program starts with these, which would otherwise take much of its compile time.

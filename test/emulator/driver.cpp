@@ -84,9 +84,18 @@ int launch_kernel(const CUlaunchConfig* config, const kernel_runner* kernel, voi
     return CUDA_ERROR_INVALID_HANDLE;
   }
   if (!may_have_shared(kernel, config->sharedMemBytes)) return CUDA_ERROR_INVALID_VALUE;
-  overlapped = config->numAttrs > 0;
+  overlapped = false;
+  unsigned cluster_blocks = 1;
+  for (const CUlaunchAttribute& attribute : std::span(config->attrs, config->numAttrs)) {
+    if (attribute.id == CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION) {
+      cluster_blocks = attribute.value.clusterDim.x;
+    } else {
+      overlapped = true;
+    }
+  }
   return run_grid(
-      config->gridDimX, config->blockDimX, [&] { (*kernel)(arguments); }, config->sharedMemBytes);
+      config->gridDimX, config->blockDimX, [&] { (*kernel)(arguments); }, config->sharedMemBytes,
+      cluster_blocks);
 }
 
 int look_up(const char* symbol, void** function, int, cuuint64_t, void*) {

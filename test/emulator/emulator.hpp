@@ -7,6 +7,8 @@
 #include <cuda_runtime.h>
 
 #include <array>
+#include <bit>
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -53,9 +55,15 @@ void* shared_memory(const void* key, std::size_t bytes);
 // The same, of the size that the launch asked for.
 void* dynamic_shared_memory();
 
+// The two halves of a barrier for the threads of a cluster, which each pass it once.
+void arrive_in_cluster();
+void wait_for_cluster();
+// A place in this block's dynamic shared memory, in another block of the cluster.
+void* in_cluster_block(void* shared, int block);
+
 // Fails with cudaErrorLaunchTimeout on a deadlock.
 cudaError_t run_grid(dim3 blocks, dim3 threads, const std::function<void()>& kernel,
-                     std::size_t shared_bytes = 0);
+                     std::size_t shared_bytes = 0, std::size_t cluster_blocks = 1);
 
 // Makes the launch fail that comes after so many more have run.
 void fail_launch_after(int launches);
@@ -73,7 +81,9 @@ CUcontext current_context();
 struct device_model {
   int multiprocessors = 3;
   int threads_per_multiprocessor = 1024;
-  int largest_block = 1024;  // less if kernels need many registers
+  int largest_block = 1024;     // less if kernels need many registers
+  int shared_bytes = 64 << 10;  // most for a block
+  int ptx_version = 90;         // of the kernels
 
   int blocks_per_multiprocessor(int threads) const { return threads_per_multiprocessor / threads; }
   int resident_blocks(int threads) const {
@@ -99,7 +109,8 @@ using kernel_runner = std::function<void(void**)>;
 
 #define cudaLaunchKernelEx ::emulator::launch
 
-// What the examples' own kernels use. All blocks have the same static variable, so they queue up.
+// What the own kernels of examples and benchmarks use. All blocks have the same static variable, so
+// they queue up.
 #undef __shared__
 #define __shared__               \
   ::emulator::run_block_alone(); \
@@ -112,6 +123,11 @@ inline int __shfl_down_sync(unsigned mask, int value, unsigned distance) {
       emulator::lane() + distance < 32 ? emulator::lane() + distance : emulator::lane();
   return static_cast<int>(emulator::meet_lanes(mask, static_cast<std::uint32_t>(value))[from]);
 }
+inline float __shfl_xor_sync(unsigned mask, float value, int bits) {
+  const auto& words = emulator::meet_lanes(mask, std::bit_cast<std::uint32_t>(value));
+  return std::bit_cast<float>(words[emulator::lane() ^ static_cast<unsigned>(bits)]);
+}
+inline float rsqrtf(float x) { return 1 / std::sqrt(x); }
 inline unsigned atomicInc(unsigned* counter, unsigned last) {
   return emulator::atomically(*counter, [=](unsigned old) { return old >= last ? 0 : old + 1; });
 }

@@ -92,12 +92,13 @@ cudaError_t cudaDeviceSynchronize() { return cudaSuccess; }
 
 cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr which, int) {
   const emulator::device_model device = emulator::current_context()->device;
+  if (which == cudaDevAttrMaxSharedMemoryPerBlockOptin) return answer(value, device.shared_bytes);
   return answer(value, which == cudaDevAttrMultiProcessorCount ? device.multiprocessors : 1);
 }
 cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, const void*) {
   attributes->maxThreadsPerBlock = emulator::current_context()->device.largest_block;
   attributes->maxDynamicSharedSizeBytes = emulator::unasked_shared_bytes;
-  return answer(&attributes->ptxVersion, 90);
+  return answer(&attributes->ptxVersion, emulator::current_context()->device.ptx_version);
 }
 // As in CUDA 13.0, even its success becomes the last error.
 cudaError_t cudaFuncSetAttribute(const void*, cudaFuncAttribute, int) {

@@ -14,6 +14,12 @@ uint3 blockIdx;
 dim3 blockDim;
 dim3 gridDim;
 
+// All fibers share ASan's store of stack frames, which is slow to search when it is nearly full.
+// UBSan's traps get a stack trace too.
+extern "C" const char* __asan_default_options() {
+  return "min_uar_stack_size_log=22:max_uar_stack_size_log=22:handle_sigill=1";
+}
+
 namespace emulator {
 namespace {
 
@@ -26,11 +32,20 @@ std::minstd_rand::result_type seed() {
   return chosen == nullptr ? 2027 : std::stoul(chosen);
 }
 
+// Blocks that start together.
+struct cluster {
+  std::vector<thread_block*> blocks;  // null once ended
+  std::size_t arrivals = 0;           // of threads at its barrier
+};
+
 class scheduler {
  public:
   // False on a deadlock.
-  bool run(std::size_t blocks, std::size_t capacity, const std::function<void()>& kernel) {
-    std::vector<std::size_t> unstarted(blocks);
+  bool run(std::size_t blocks, std::size_t cluster_blocks, std::size_t capacity,
+           const std::function<void()>& kernel) {
+    clusters_.clear();
+    cluster_blocks_ = cluster_blocks;
+    std::vector<std::size_t> unstarted(blocks / cluster_blocks);
     std::ranges::iota(unstarted, std::size_t{0});
     std::ranges::shuffle(unstarted, random_);
     // Other kernels may hold any part of a device.
@@ -39,8 +54,11 @@ class scheduler {
     std::vector<thread_block*> resident;
     while (!unstarted.empty() || !resident.empty()) {
       while (!unstarted.empty() && resident.size() < room) {
-        resident.push_back(idle_block());
-        resident.back()->start(unstarted.back(), kernel);
+        for (std::size_t k = 0; k < cluster_blocks; ++k) {
+          resident.push_back(idle_block());
+          resident.back()->start(unstarted.back() * cluster_blocks + k, kernel);
+          if (cluster_blocks > 1) clusters_[unstarted.back()].blocks.push_back(resident.back());
+        }
         unstarted.pop_back();
       }
       if (!advance_one_of(resident)) {
@@ -50,6 +68,7 @@ class scheduler {
       }
       if (running_->has_ended()) {
         std::erase(resident, running_);
+        if (cluster_blocks > 1) running_cluster().blocks[blockIdx.x % cluster_blocks] = nullptr;
         idle_.push_back(running_);
       }
     }
@@ -57,6 +76,7 @@ class scheduler {
   }
 
   thread_block& running() const { return *running_; }
+  cluster& running_cluster() { return clusters_.at(blockIdx.x / cluster_blocks_); }
 
  private:
   bool advance_one_of(std::vector<thread_block*>& resident) {
@@ -79,6 +99,8 @@ class scheduler {
   std::list<thread_block> all_;
   std::vector<thread_block*> idle_;
   thread_block* running_ = nullptr;
+  std::map<std::size_t, cluster> clusters_;
+  std::size_t cluster_blocks_ = 1;
 };
 
 // Never destroyed, so that kernels can run during static destruction.
@@ -111,10 +133,25 @@ void* dynamic_shared_memory() {
   return shared_memory(&dynamic_bytes, std::max(dynamic_bytes, std::size_t{1}));
 }
 
+void arrive_in_cluster() { ++the_scheduler().running_cluster().arrivals; }
+
+void wait_for_cluster() {
+  cluster& ours = the_scheduler().running_cluster();
+  wait_until([&] { return ours.arrivals == ours.blocks.size() * blockDim.x; });
+}
+
+void* in_cluster_block(void* shared, int block) {
+  thread_block* const other =
+      the_scheduler().running_cluster().blocks.at(static_cast<std::size_t>(block));
+  if (other == nullptr) std::abort();  // its memory has gone
+  auto* start = static_cast<char*>(other->shared_memory(&dynamic_bytes, dynamic_bytes));
+  return start + (static_cast<char*>(shared) - static_cast<char*>(dynamic_shared_memory()));
+}
+
 void fail_launch_after(int launches) { launches_before_failure = launches; }
 
 cudaError_t run_grid(dim3 blocks, dim3 threads, const std::function<void()>& kernel,
-                     std::size_t shared_bytes) {
+                     std::size_t shared_bytes, std::size_t cluster_blocks) {
   const std::lock_guard<std::mutex> lock(one_grid_at_a_time);
   dynamic_bytes = shared_bytes;
   const bool fails = launches_before_failure == 0;
@@ -122,18 +159,22 @@ cudaError_t run_grid(dim3 blocks, dim3 threads, const std::function<void()>& ker
   if (fails) return cudaErrorLaunchOutOfResources;
   const std::size_t grid_size = std::size_t{blocks.x} * blocks.y * blocks.z;
   const unsigned block_size = threads.x * threads.y * threads.z;
-  if (grid_size == 0 || block_size == 0 || block_size > most_threads) {
+  if (grid_size == 0 || block_size == 0 || block_size > most_threads ||
+      grid_size % cluster_blocks != 0) {
     return cudaErrorInvalidConfiguration;
   }
 
   const device_model device = current_context()->device;
   if (std::cmp_greater(block_size, device.largest_block)) return cudaErrorLaunchOutOfResources;
+  if (std::cmp_greater(shared_bytes, device.shared_bytes)) return cudaErrorInvalidValue;
+  if (cluster_blocks > 1 && device.ptx_version < 90) return cudaErrorInvalidClusterSize;
 
   gridDim = blocks;
   blockDim = threads;
   const auto capacity =
       static_cast<std::size_t>(device.resident_blocks(static_cast<int>(block_size)));
-  return the_scheduler().run(grid_size, capacity, kernel) ? cudaSuccess : cudaErrorLaunchTimeout;
+  return the_scheduler().run(grid_size, cluster_blocks, capacity, kernel) ? cudaSuccess
+                                                                          : cudaErrorLaunchTimeout;
 }
 
 }  // namespace emulator

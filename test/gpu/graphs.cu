@@ -123,3 +123,45 @@ TEST_CASE("a destroyed graph gives its scratch back", "[stress]") {
   }
   CHECK(before - free_device_bytes() < 16 << 20);
 }
+
+TEST_CASE("a graph works on the size that its own kernel computes", "[graphs]") {
+  const gpu::stream stream;
+  const gpu::device_buffer<int> ones = filled(1);
+  gpu::device_buffer<int> wanted(1);
+  gpu::device_buffer<int> count(1);
+  gpu::device_buffer<int> twos(large);
+  gpu::pinned_buffer<std::int64_t> sums(2);
+  const ready_graph ready = instantiate(capture(stream, [&] {
+    ok(cudaMemsetAsync(twos.data(), 0, large * sizeof(int), stream));
+    gpu::reduce_into(wanted, gpu::narrowed(count), stream);
+    gpu::reduce_into(gpu::counted(ones, count.data()), &sums[0], stream);
+    gpu::add(gpu::counted(ones, count.data()), ones, twos, stream);
+    gpu::reduce_into(twos, &sums[1], stream);
+  }));
+  for (const int n : {70001, 0, 5, 100000, 2049}) {
+    fill(wanted, n, stream);
+    replay(ready, stream);
+    CHECK(sums[0] == n);
+    CHECK(sums[1] == 2 * n);
+  }
+}
+
+TEST_CASE("transform_rows can be captured, at every width", "[graphs]") {
+  const gpu::stream stream;
+  constexpr std::size_t size = 3 << 20;
+  gpu::device_buffer<int> xs(size);
+  gpu::pinned_buffer<std::int64_t> sum(1);
+  const auto scaled = [] __device__(int x, std::int64_t total) { return total - x; };
+  for (const std::size_t width : {std::size_t{3}, std::size_t{768}, size / 48, size}) {
+    const ready_graph ready = instantiate(capture(stream, [&] {
+      gpu::transform_rows(gpu::reshape(xs, size / width, width), xs, gpu::op::sum{}, scaled,
+                          stream);
+      gpu::reduce_into(xs, sum, stream);
+    }));
+    for (const std::size_t value : {1U, 2U}) {
+      fill(xs, static_cast<int>(value), stream);
+      replay(ready, stream);
+      CHECK(static_cast<std::size_t>(sum[0]) == size * (width - 1) * value);
+    }
+  }
+}

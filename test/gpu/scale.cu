@@ -98,3 +98,25 @@ TEST_CASE("the same call gives the same bits", "[scale]") {
     REQUIRE(std::equal(first.begin(), first.end(), results().begin(), same_bits<stats>));
   }
 }
+
+TEST_CASE("rows, columns and counts pass 32 bits", "[scale]") {
+  constexpr std::int64_t n = (std::int64_t{3} << 31) + (3 << 16);
+  gpu::device_buffer<std::uint8_t> xs(n);
+  const auto by_index = [] __device__(std::int64_t i) -> std::uint8_t {
+    return static_cast<std::uint8_t>(i % 251);
+  };
+  for (const std::int64_t width :
+       {std::int64_t{1}, std::int64_t{3}, std::int64_t{256}, std::int64_t{3} << 16, n}) {
+    CAPTURE(width);
+    ok(cudaMemsetAsync(xs.data(), 1, n));
+    const auto by_place = [=] __device__(std::uint8_t x, std::uint64_t sum, std::int64_t row,
+                                         std::int64_t column) {
+      return static_cast<std::int64_t>(x * sum) == width ? (row * width + column) % 251 : 255;
+    };
+    gpu::transform_rows(gpu::reshape(xs, n / width, width), xs, op::sum{}, by_place);
+    const auto differs = [] __device__(std::uint8_t a, std::uint8_t b) -> bool { return a != b; };
+    CHECK(!gpu::reduce(gpu::zip(xs, gpu::generate(n, by_index)), op::map(differs, op::any{})));
+  }
+  const on_device<std::int64_t> count{n - 7};
+  CHECK(gpu::reduce(gpu::counted(xs, count.data()), op::count{}) == n - 7);
+}

@@ -6,9 +6,8 @@ using namespace test;
 
 TEST_CASE("all_reduce acts as if the ranks' inputs were joined", "[mpi]") {
   const gpu::stream stream;
-  check_across_ranks([&](span<float> mine, auto which) {
-    return gpu::all_reduce(mine, which, MPI_COMM_WORLD, stream);
-  });
+  check_across_ranks(
+      [&](auto mine, auto which) { return gpu::all_reduce(mine, which, MPI_COMM_WORLD, stream); });
 }
 
 TEST_CASE("one rank's bad input is an error on every rank", "[mpi]") {

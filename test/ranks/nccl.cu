@@ -75,7 +75,7 @@ TEST_CASE("all_reduce_into acts as if the ranks' inputs were joined", "[nccl]") 
     CAPTURE(blocking);
     ncclComm_t ranks = connect_ranks(blocking);
     const gpu::stream stream;
-    check_across_ranks([&](span<float> mine, auto which) {
+    check_across_ranks([&](auto mine, auto which) {
       gpu::device_buffer<gpu::result_t<float, decltype(which)>> out(1);
       gpu::all_reduce_into(mine, out, which, ranks, stream);
       return out.to_host(stream)[0];

@@ -49,6 +49,9 @@ void check_across_ranks(const AllReduce& all_reduce) {
     CHECK(agrees(op::sum{}, xs.view(), all_reduce(mine, op::sum{})));
     CHECK(agrees(op::argmax{}, xs.view(), all_reduce(mine, op::argmax{})));
     CHECK(all_reduce(mine, ordered_print{}) == ordered_print{}.of(xs));
+    const on_device<std::size_t> count{mine.size()};
+    CHECK(all_reduce(gpu::counted(whole.view().subspan(cuts[rank]), count.data()),
+                     ordered_print{}) == ordered_print{}.of(xs));
     CHECK(same_bits(all_reduce(mine, op::exact_sum{}), gpu::reduce(whole, op::exact_sum{})));
   }
 }

@@ -4,6 +4,7 @@
 #include <gpuprim/core/numbers.cuh>
 #include <gpuprim/runtime/buffer.cuh>
 
+#include <algorithm>
 #include <cmath>
 #include <limits>
 #include <random>
@@ -145,6 +146,24 @@ host_array<T> to_host(const Container& xs) {
 template <class T>
 bool same_bits(const T& a, const T& b) {
   return std::memcmp(&a, &b, sizeof(T)) == 0;  // NOLINT(bugprone-suspicious-memory-comparison)
+}
+
+template <class T>
+bool same_elements(const host_array<T>& a, const host_array<T>& b) {
+  return std::equal(a.begin(), a.end(), b.begin(), b.end(), same_bits<T>);
+}
+
+// Runs write(out) on `expected.size()` elements at `offset`, with guard bytes on both sides.
+template <class T, class Write>
+bool writes_exactly(const host_array<T>& expected, std::size_t offset, const Write& write) {
+  const std::size_t start = 32 + offset * alignof(T);
+  host_array<unsigned char> image(start + expected.size() * sizeof(T) + 32, 0xee);
+  const on_device<unsigned char> memory(image);
+  write(gpu::span<T>{reinterpret_cast<T*>(memory.data() + start), expected.size()});
+  std::copy_n(reinterpret_cast<const unsigned char*>(expected.data()), expected.size() * sizeof(T),
+              &image[start]);
+  const host_array<unsigned char> got = to_host(memory);
+  return std::equal(image.begin(), image.end(), got.begin());
 }
 
 // The text of the gpu::error that `call` throws.

@@ -17,19 +17,6 @@ T added(T a, T b) {
   }
 }
 
-// Runs write(out) on `expected.size()` elements at `offset`, with guard bytes on both sides.
-template <class T, class Write>
-bool writes_exactly(const host_array<T>& expected, std::size_t offset, const Write& write) {
-  const std::size_t start = 32 + offset * alignof(T);
-  host_array<unsigned char> image(start + expected.size() * sizeof(T) + 32, 0xee);
-  const on_device<unsigned char> memory(image);
-  write(gpu::span<T>{reinterpret_cast<T*>(memory.data() + start), expected.size()});
-  std::copy_n(reinterpret_cast<const unsigned char*>(expected.data()), expected.size() * sizeof(T),
-              &image[start]);
-  const host_array<unsigned char> got = to_host(memory);
-  return std::equal(image.begin(), image.end(), got.begin());
-}
-
 using three_words = record<std::uint32_t, 3>;
 
 struct first_and_last {

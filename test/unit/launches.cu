@@ -40,6 +40,9 @@ TEST_CASE("a launch overlaps another only if all its code allows it", "[launches
   gpu::transform_batch(generated, arrays, vouched_for{});
   CHECK(!emulator::last_launch_overlapped());
 
+  gpu::reduce_into(gpu::zip(xs, generated[0]), sum, gpu::op::count{});
+  CHECK(!emulator::last_launch_overlapped());
+
   gpu::add(xs, xs, xs);
   CHECK(emulator::last_launch_overlapped());
   const on_device<number> numbers{{1}, {2}};

@@ -144,7 +144,8 @@ TEST_CASE("an order against the memory's is read in long lines, under broadcast 
   for (const std::int64_t copies : {1, 2}) {
     const axes_layout layout =
         split_axes({3, {copies, 563, 80000}, {0, 1, 563}}, 0b110, false, false);
-    CHECK(line_of(plan_boxes(layout, 0, 8, ordered, {132, 1280, block_threads}, tune.boxes)) >= 64);
+    CHECK(line_bytes_of(
+              plan_boxes(layout, 0, 8, ordered, {132, 1280, block_threads}, tune.boxes)) >= 64);
   }
 }
 
@@ -162,5 +163,46 @@ TEST_CASE("on any large shape, a plan keeps much of the device busy", "[planners
     CAPTURE(extents, strides, axes, element_bytes, work.state_bytes, work.commutative, uses_index);
     const axes_layout layout = split_axes(shape, axes, work.commutative, uses_index);
     REQUIRE(busy_threads(layout, work) >= h100.multiprocessors * h100.resident_threads / 4);
+  }
+}
+
+TEST_CASE("the plans of transform_rows cover each row, and fit the GPU", "[planners]") {
+  test::rng random(16);
+  for (int trial = 0; trial < 20000; ++trial) {
+    const auto draw = [&](std::size_t limit) {
+      return static_cast<int>(1 + test::pick_size(random, limit));
+    };
+    const device_facts device{132, 1024, 256 << random() % 3, trial % 4 == 0 ? 1 : 8, 220 << 10};
+    const int element_bytes = draw(40);
+    const held_traits work{power_of_two_below(draw(16)), element_bytes, draw(64), draw(4096)};
+    const matrix_size size{draw(1 << 20), draw(1 << 22)};
+    CAPTURE(trial, size.rows, size.width);
+    const auto covers = [&](const row_teams& teams, const launch_plan& launch, std::int64_t each) {
+      const int threads = std::min(1 << teams.team_bits, launch.threads);
+      return launch.threads % warp_size == 0 && launch.threads <= device.largest_block &&
+             launch.cluster_blocks <= device.largest_cluster && threads * each >= teams.share &&
+             std::int64_t{teams.share} * launch.cluster_blocks >= size.width &&
+             launch.blocks / launch.cluster_blocks * teams.block_rows >= size.rows;
+    };
+
+    const held_rows_planner planner(size, work, device, tune.held_rows);
+    const teams_plan in_registers = planner.in_registers(4, {0, 0}, trial % 2 == 0);
+    if (in_registers.launch.blocks > 0) {
+      REQUIRE(covers(in_registers.map, in_registers.launch, 4 * work.pack));
+    }
+    const auto [map, launch] = planner.in_shared();
+    if (launch.blocks > 0) {
+      REQUIRE(covers(map.teams, launch, map.piece));
+      // A multiplication then finds each element's row.
+      const std::int64_t held = std::int64_t{map.teams.block_rows} * map.teams.share;
+      REQUIRE((map.teams.block_rows == 1 || (held + 1024) * size.width < UINT32_MAX));
+    }
+    // A row that fits is read once, unless most of the GPU would stand idle.
+    const bool fits = size.width * element_bytes <= device.largest_cluster * (200 << 10);
+    REQUIRE((launch.blocks > 0 || !fits || size.rows * device.largest_cluster <= 66));
+
+    const work_traits twice{16, element_bytes, work.state_bytes, true, trial % 2 * 70};
+    REQUIRE(plan_long_rows(size, twice, work.result_bytes, h100, tune.rows).scratch_bytes <=
+            most_scratch_bytes);
   }
 }

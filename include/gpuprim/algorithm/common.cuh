@@ -13,15 +13,14 @@ template <class Input, class R>
 constexpr work_traits traits_of(int tally_size = 0) {
   static_assert(alignof(identity_t<R>) <= workspace_ref::alignment,
                 "gpuprim: an operator's state may be aligned to at most 16 bytes.");
-  return {batch_size<reader<Input>>, reader<Input>::element_bytes, size_of<identity_t<R>>,
-          is_commutative<R>, tally_size};
+  using read = reader<sliced_t<Input>>;
+  return {batch_size<read>, read::element_bytes, size_of<identity_t<R>>, is_commutative<R>,
+          tally_size};
 }
 
 // A zip needs too many registers, whatever the reducer.
 template <class Input, class R>
-inline constexpr bool is_lean_kernel = false;
-template <class T, class R>
-inline constexpr bool is_lean_kernel<span_input<T>, R> = is_lean<R>;
+inline constexpr bool is_lean_kernel = is_span<sliced_t<Input>> && is_lean<R>;
 
 template <class R>
 inline constexpr int registers_for = registers_for_state(size_of<identity_t<R>>);

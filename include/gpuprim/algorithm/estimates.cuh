@@ -3,6 +3,7 @@
 #pragma once
 
 #include <gpuprim/collective/block.cuh>
+#include <gpuprim/core/counted.cuh>
 #include <gpuprim/core/estimate.cuh>
 
 namespace gpuprim::detail {
@@ -109,7 +110,7 @@ struct one_job {
 
   Input in;
 
-  GPUPRIM_DEVICE const Input& operator[](std::int64_t) const { return in; }
+  GPUPRIM_DEVICE sliced_t<Input> operator[](std::int64_t) const { return settled(in); }
 };
 
 // Calls reduce(a reducer, an output) so that `out` gets the results of `reducer`.

@@ -1,8 +1,8 @@
-// Turns memory into elements. Only bools need care: masks from other programs hold any bytes, of
-// which all but zero are true, while the compiler takes a bool for 0 or 1.
+// Turns memory into elements, and back. Only bools need care: masks from other programs hold any
+// bytes, of which all but zero are true, while the compiler takes a bool for 0 or 1.
 #pragma once
 
-#include <gpuprim/core/utility.cuh>
+#include <gpuprim/core/numbers.cuh>
 #include <gpuprim/platform/intrinsics.cuh>
 
 namespace gpuprim::detail {
@@ -30,6 +30,20 @@ GPUPRIM_DEVICE batch<T, N> elements_in(const Words& loaded) {
   } else {
     return from_bytes_of<batch<T, N>>(loaded);
   }
+}
+
+// What one instruction loads or stores, of 1 to 16 bytes.
+template <int Bytes>
+using word_of_size =
+    std::conditional_t<Bytes == 16, uint4,
+                       std::conditional_t<Bytes == 8, uint2, unsigned_of_size<std::size_t{Bytes}>>>;
+
+template <class Word, class Value>
+GPUPRIM_DEVICE void store_in_words(void* address, const Value& value) {
+  constexpr int count = size_of<Value> / size_of<Word>;
+  const auto words = from_bytes_of<batch<Word, count>>(value);
+  GPUPRIM_UNROLL
+  for (int k = 0; k < count; ++k) store_word(static_cast<Word*>(address) + k, words[k]);
 }
 
 }  // namespace gpuprim::detail

@@ -1,15 +1,18 @@
-// The three kinds of input: memory, a zip of memory, and a function of the index.
+// The simple inputs, which are memory and a function of the index, and what every input has.
 #pragma once
 
 #include <gpuprim/core/elements.cuh>
+#include <gpuprim/core/hooks.cuh>
 #include <gpuprim/core/span.cuh>
 #include <gpuprim/core/tuple.cuh>
 
 namespace gpuprim {
 namespace detail {
 
-// Each input has value_type, size, at(i), and for_each_pointer(visit), which lets host code check
-// or replace the memory behind it.
+// An input has
+//   value_type, size, at(i)
+//   slice(in, first, size)   so many elements from `first` on
+//   for_each_array(visit)    calls visit(pointer, length), for the host to check or replace memory
 
 template <class T>
 struct span_input {
@@ -23,30 +26,21 @@ struct span_input {
   GPUPRIM_DEVICE T at(std::int64_t i) const { return load_element(data + i); }
 
   template <class Visit>
-  void for_each_pointer(const Visit& visit) {
-    visit(data);
+  void for_each_array(const Visit& visit) {
+    visit(data, size);
   }
 };
 
-template <class Indices, class... Ts>
-struct zip_input;
-template <std::size_t... Index, class... Ts>
-struct zip_input<std::index_sequence<Index...>, Ts...> {
-  using value_type = zipped<Ts...>;
-  static constexpr bool coherent_loads = true;
+template <class T>
+GPUPRIM_HOST_DEVICE span_input<T> slice(const span_input<T>& in, std::int64_t first,
+                                        std::int64_t size) {
+  return {in.data + first, size};
+}
 
-  tuple<const Ts*...> data;
-  std::int64_t size;
-
-  GPUPRIM_DEVICE value_type at(std::int64_t i) const {
-    return value_type(load_element(gpuprim::get<Index>(data) + i)...);
-  }
-
-  template <class Visit>
-  void for_each_pointer(const Visit& visit) {
-    (visit(gpuprim::get<Index>(data)), ...);
-  }
-};
+template <class Input>
+inline constexpr bool is_span = false;
+template <class T>
+inline constexpr bool is_span<span_input<T>> = true;
 
 template <class F>
 struct generated_input {
@@ -62,15 +56,21 @@ struct generated_input {
   GPUPRIM_DEVICE value_type at(std::int64_t i) const { return f(first + i); }
 
   template <class Visit>
-  void for_each_pointer(const Visit&) {}
+  void for_each_array(const Visit&) {}
 };
+
+template <class F>
+GPUPRIM_HOST_DEVICE generated_input<F> slice(const generated_input<F>& in, std::int64_t first,
+                                             std::int64_t size) {
+  return {in.f, size, in.first + first};
+}
 
 template <class Container>
 span_input<std::remove_cv_t<item_t<const Container>>> as_input(const Container& items) {
   return {raw_pointer(items.data()), length_of(items)};
 }
-template <class Indices, class... Ts>
-zip_input<Indices, Ts...> as_input(const zip_input<Indices, Ts...>& in) {
+template <class T>
+span_input<T> as_input(const span_input<T>& in) {
   return in;
 }
 template <class F>
@@ -88,8 +88,8 @@ struct input_traits {
 template <class In>
 struct input_traits<In, false> {
   static_assert(sizeof(In) == 0,
-                "gpuprim: an input is a gpu::span, a container with data() and size(), a gpu::zip "
-                "or a gpu::generate; wrap a pointer as gpu::span<const T>{pointer, n}.");
+                "gpuprim: an input is a gpu::span, a container with data() and size(), a gpu::zip, "
+                "gpu::generate or gpu::counted; wrap a pointer as gpu::span<const T>{pointer, n}.");
   using type = span_input<int>;
 };
 
@@ -106,11 +106,16 @@ inline constexpr bool states_element<Stated, zipped<Ts...>> =
     (std::is_same_v<Stated, Ts> && ...);
 
 // `Stated` is the element type that the caller wrote out, as in reduce<int>, or void.
-template <class Stated, class In>
-input_t<In> describe_unchecked_input([[maybe_unused]] const In& in) {
-  static_assert(states_element<std::remove_cv_t<Stated>, element_t<In>>,
+template <class Stated, class T>
+void require_element() {
+  static_assert(states_element<std::remove_cv_t<Stated>, T>,
                 "gpuprim: the type in angle brackets must be the input's element type; leave it "
                 "out, or convert the elements with gpu::op::map.");
+}
+
+template <class Stated, class In>
+input_t<In> describe_unchecked_input([[maybe_unused]] const In& in) {
+  require_element<Stated, element_t<In>>();
   if constexpr (compiles<as_input_t, In>) {
     return as_input(in);
   } else {
@@ -122,51 +127,6 @@ template <class Stated, class In>
 input_t<In> describe_input(const In& in, const char* call, argument_name argument) {
   require_contiguous(in, call, argument);
   return describe_unchecked_input<Stated>(in);
-}
-
-// Elements [first, first + size) of an input.
-template <class T>
-GPUPRIM_HOST_DEVICE span_input<T> slice(const span_input<T>& in, std::int64_t first,
-                                        std::int64_t size) {
-  return {in.data + first, size};
-}
-template <std::size_t... Index, class... Ts,
-          class Zip = zip_input<std::index_sequence<Index...>, Ts...>>
-GPUPRIM_HOST_DEVICE Zip slice(const zip_input<std::index_sequence<Index...>, Ts...>& in,
-                              std::int64_t first, std::int64_t size) {
-  return {tuple<const Ts*...>((gpuprim::get<Index>(in.data) + first)...), size};
-}
-template <class F>
-GPUPRIM_HOST_DEVICE generated_input<F> slice(const generated_input<F>& in, std::int64_t first,
-                                             std::int64_t size) {
-  return {in.f, size, in.first + first};
-}
-
-template <class... Containers>
-struct zip_of {
-  using type = zip_input<std::index_sequence_for<Containers...>,
-                         typename input_traits<Containers>::type::value_type...>;
-};
-template <class... Containers>
-using zip_t = typename zip_of<Containers...>::type;
-
-template <class First, class... Rest>
-zip_t<First, Rest...> zip_for(const char* call, const First& first, const Rest&... rest) {
-  static_assert((is_container<const First> && ... && is_container<const Rest>),
-                "gpuprim: gpu::zip joins spans or containers with data() and size().");
-  require_contiguous(first, call, "an input");
-  (require_contiguous(rest, call, "an input"), ...);
-  const std::int64_t sizes[] = {length_of(first), length_of(rest)...};
-  for (const std::int64_t& size : sizes) {
-    if (size != sizes[0]) {
-      fail(cudaErrorInvalidValue, call,
-           "input 1 has %lld elements but input %d has %lld; pass inputs of equal size",
-           static_cast<long long>(sizes[0]), static_cast<int>(&size - sizes) + 1,
-           static_cast<long long>(size));
-    }
-  }
-  using pointers = decltype(zip_t<First, Rest...>::data);
-  return {pointers(raw_pointer(first.data()), raw_pointer(rest.data())...), sizes[0]};
 }
 
 template <class Count>
@@ -181,12 +141,6 @@ std::int64_t checked_count(const char* call, Count n) {
 }
 
 }  // namespace detail
-
-// Joins spans of equal length. Every function downstream gets one argument per span.
-template <class First, class... Rest>
-detail::zip_t<First, Rest...> zip(const First& first, const Rest&... rest) {
-  return detail::zip_for("gpu::zip", first, rest...);
-}
 
 // An input of n elements, of which element i is f(i). It occupies no memory.
 template <class Count, class F>

@@ -3,22 +3,32 @@
 
 #include <gpuprim/core/utility.cuh>
 #include <gpuprim/platform/arithmetic.cuh>
-
-#include <cuda_bf16.h>
-#include <cuda_fp16.h>
+#include <gpuprim/platform/short_floats.cuh>
 
 namespace gpuprim::detail {
 
 template <class T>
+inline constexpr bool is_float8 =
+    std::is_same_v<T, __nv_fp8_e4m3> || std::is_same_v<T, __nv_fp8_e5m2>;
+template <class T>
 inline constexpr bool is_short_float =
-    std::is_same_v<T, __half> || std::is_same_v<T, __nv_bfloat16>;
+    is_float8<T> || std::is_same_v<T, __half> || std::is_same_v<T, __nv_bfloat16>;
 template <class T>
 inline constexpr bool is_float =
     is_short_float<T> || std::is_same_v<T, float> || std::is_same_v<T, double>;
+// Whether a float holds the product of any two T, and the sum of many such.
+template <class T>
+inline constexpr bool has_narrow_range = is_float8<T> || std::is_same_v<T, __half>;
 template <class T>
 inline constexpr bool is_integer = std::is_integral_v<T> && sizeof(T) <= 8;
 template <class T>
 inline constexpr bool is_real = is_integer<T> || is_float<T>;
+
+// These are too wide for most operators, and so do not count as real.
+template <class T>
+inline constexpr bool is_integer128 = std::is_same_v<T, int128> || std::is_same_v<T, uint128>;
+template <class T>
+inline constexpr bool is_signed_integer = std::is_signed_v<T> || std::is_same_v<T, int128>;
 
 // Recognised by shape, which spares every user the <cuda/std/complex> header.
 template <class T>
@@ -49,8 +59,12 @@ using real_t = std::conditional_t<is_float<T> && sizeof(T) <= 4, float, double>;
 
 // Short floats become float; anything else stays. PyTorch builds turn off the implicit conversions.
 template <class T>
-GPUPRIM_DEVICE T promoted(T x) {
-  return x;
+GPUPRIM_DEVICE std::conditional_t<is_float8<T>, float, T> promoted(T x) {
+  if constexpr (is_float8<T>) {
+    return __low2float(float8_pair_to_halves<T>(x.__x));
+  } else {
+    return x;
+  }
 }
 GPUPRIM_DEVICE float promoted(__half x) { return __half2float(x); }
 GPUPRIM_DEVICE float promoted(__nv_bfloat16 x) {
@@ -59,6 +73,7 @@ GPUPRIM_DEVICE float promoted(__nv_bfloat16 x) {
 
 template <class To, class From>
 GPUPRIM_DEVICE To convert(const From& x) {
+  [[maybe_unused]] constexpr bool fits_float = sizeof(From) < (is_integer<From> ? 4 : 8);
   if constexpr (std::is_same_v<To, From>) {
     return x;
   } else if constexpr (is_short_float<From>) {
@@ -68,11 +83,10 @@ GPUPRIM_DEVICE To convert(const From& x) {
   } else if constexpr (std::is_same_v<To, float> && std::is_same_v<From, double>) {
     return to_float_ieee(x);
   } else if constexpr (std::is_same_v<To, __half>) {
-    return sizeof(From) > 4 ? __double2half(static_cast<double>(x))
-                            : __float2half(static_cast<float>(x));
+    return fits_float ? __float2half(static_cast<float>(x)) : __double2half(static_cast<double>(x));
   } else if constexpr (std::is_same_v<To, __nv_bfloat16>) {
-    return sizeof(From) > 4 ? __double2bfloat16(static_cast<double>(x))
-                            : __float2bfloat16(static_cast<float>(x));
+    return fits_float ? __float2bfloat16(static_cast<float>(x))
+                      : __double2bfloat16(static_cast<double>(x));
   } else {
     return static_cast<To>(x);
   }
@@ -82,11 +96,12 @@ template <std::size_t Bytes>
 using unsigned_of_size = std::conditional_t<
     Bytes == 1, std::uint8_t,
     std::conditional_t<Bytes == 2, std::uint16_t,
-                       std::conditional_t<Bytes == 4, std::uint32_t, std::uint64_t>>>;
+                       std::conditional_t<Bytes == 4, std::uint32_t,
+                                          std::conditional_t<Bytes == 8, std::uint64_t, uint128>>>>;
 
-// The smallest register that holds a T.
+// The fewest registers that hold a T.
 template <class T>
-using register_t = std::conditional_t<sizeof(T) <= 4, std::uint32_t, std::uint64_t>;
+using register_t = unsigned_of_size<max_of(sizeof(T), 4)>;
 
 template <class T>
 GPUPRIM_HOST_DEVICE register_t<T> bits_of(T x) {
@@ -101,17 +116,21 @@ GPUPRIM_HOST_DEVICE T from_bits(register_t<T> bits) {
 template <class T>
 struct float_format {
   using bits = register_t<T>;
-  static constexpr int fraction_bits = std::is_same_v<T, double>   ? 52
-                                       : std::is_same_v<T, float>  ? 23
-                                       : std::is_same_v<T, __half> ? 10
-                                                                   : 7;
+  static constexpr int fraction_bits = std::is_same_v<T, double>          ? 52
+                                       : std::is_same_v<T, float>         ? 23
+                                       : std::is_same_v<T, __half>        ? 10
+                                       : std::is_same_v<T, __nv_bfloat16> ? 7
+                                       : std::is_same_v<T, __nv_fp8_e4m3> ? 3
+                                                                          : 2;
   static constexpr int exponent_bits = 8 * size_of<T> - 1 - fraction_bits;
   static constexpr int top_exponent = (1 << exponent_bits) - 1;
   static constexpr int bias = top_exponent / 2;
   static constexpr bits sign = bits{1} << (8 * size_of<T> - 1);
   static constexpr bits fraction = (bits{1} << fraction_bits) - 1;
-  static constexpr bits infinity = bits{top_exponent} << fraction_bits;
-  static constexpr bits quiet_nan = infinity | (bits{1} << (fraction_bits - 1));
+  // Any larger magnitude is NaN. e4m3 has no infinity, so its largest number stands in.
+  static constexpr bool has_infinity = !std::is_same_v<T, __nv_fp8_e4m3>;
+  static constexpr bits infinity = has_infinity ? bits{top_exponent} << fraction_bits : sign - 2;
+  static constexpr bits quiet_nan = infinity + (has_infinity ? (fraction + 1) / 2 : 1);
 };
 
 template <class T>

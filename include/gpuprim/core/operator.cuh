@@ -155,7 +155,7 @@ GPUPRIM_DEVICE identity_t<R> merge_all(const R& reducer, const States& state) {
 // Narrow elements stay packed in words, to spare that path's registers too.
 template <class T, int N, class Visit>
 GPUPRIM_DEVICE void for_each_slowly(const batch<T, N>& xs, const Visit& visit) {
-  using unit = std::conditional_t<(sizeof(T) < 4), std::uint32_t, T>;
+  using unit = std::conditional_t<sizeof(T) <= 4, std::uint32_t, T>;
   constexpr int count = divide_up(N * size_of<T>, size_of<unit>);
   auto units = from_bytes_of<batch<unit, count>>(xs);
   GPUPRIM_NO_UNROLL

@@ -9,6 +9,7 @@ namespace gpuprim::detail {
 inline constexpr int warp_size = 32;
 inline constexpr int most_threads = 1024;
 inline constexpr int most_warps = most_threads / warp_size;
+inline constexpr int most_cluster_blocks = 8;  // on every GPU that has clusters
 inline constexpr unsigned all_lanes = ~0U;
 
 // Some threads that share a task, and this thread's place among them.

@@ -73,36 +73,36 @@ inline constexpr bool is_zipped = false;
 template <class... Ts>
 inline constexpr bool is_zipped<zipped<Ts...>> = true;
 
-template <class F, class T>
+template <class T>
 struct call_result {
-  template <class G = F>
-  using type = returned_t<G, T>;
+  template <class F, class... More>
+  using type = returned_t<F, T, More...>;
 };
-template <class F, class... Ts>
-struct call_result<F, zipped<Ts...>> {
-  template <class G = F>
-  using type = returned_t<G, Ts...>;
+template <class... Ts>
+struct call_result<zipped<Ts...>> {
+  template <class F, class... More>
+  using type = returned_t<F, Ts..., More...>;
 };
 
-// What F returns for an element, and whether it takes one at all.
-template <class F, class T>
-using call_result_t = bare_t<typename call_result<F, T>::template type<F>>;
-template <class F, class T>
-inline constexpr bool takes_element = compiles<call_result_t, F, T>;
+// What F returns for an element and perhaps more arguments, and whether it takes them at all.
+template <class F, class T, class... More>
+using call_result_t = bare_t<typename call_result<T>::template type<F, More...>>;
+template <class F, class T, class... More>
+inline constexpr bool takes_element = compiles<call_result_t, F, T, More...>;
 
-// Calls f(x), or f(a, b, ...) for an element of a zip, and converts the answer to Result.
-template <class Result, class F, class T>
-GPUPRIM_DEVICE Result call_on(const F& f, const T& x) {
-  return static_cast<Result>(f(x));
+// Calls f(x, more...), or f(a, b, ..., more...) for an element of a zip, and converts the answer.
+template <class Result, class F, class T, class... More>
+GPUPRIM_DEVICE Result call_on(const F& f, const T& x, const More&... more) {
+  return static_cast<Result>(f(x, more...));
 }
-template <class Result, class F, class... Ts, std::size_t... Index>
+template <class Result, class F, class... Ts, std::size_t... Index, class... More>
 GPUPRIM_DEVICE Result call_on_members(const F& f, const tuple<Ts...>& xs,
-                                      std::index_sequence<Index...>) {
-  return static_cast<Result>(f(gpuprim::get<Index>(xs)...));
+                                      std::index_sequence<Index...>, const More&... more) {
+  return static_cast<Result>(f(gpuprim::get<Index>(xs)..., more...));
 }
-template <class Result, class F, class... Ts>
-GPUPRIM_DEVICE Result call_on(const F& f, const zipped<Ts...>& xs) {
-  return call_on_members<Result>(f, xs, std::index_sequence_for<Ts...>{});
+template <class Result, class F, class... Ts, class... More>
+GPUPRIM_DEVICE Result call_on(const F& f, const zipped<Ts...>& xs, const More&... more) {
+  return call_on_members<Result>(f, xs, std::index_sequence_for<Ts...>{}, more...);
 }
 
 }  // namespace detail

@@ -56,9 +56,7 @@ struct byte_dot : integer_dot<T, T> {
   template <int N, class Indices>
   GPUPRIM_DEVICE void absorb_batch(std::uint64_t& sum, const batch<zipped<T, T>, N>& pairs,
                                    Indices) const {
-    sum += static_cast<std::uint64_t>(
-        narrow_products(batch_of<T, N>([&](int k) { return gpuprim::get<0>(pairs[k]); }),
-                        batch_of<T, N>([&](int k) { return gpuprim::get<1>(pairs[k]); })));
+    sum += static_cast<std::uint64_t>(narrow_products(factors_of<0>(pairs), factors_of<1>(pairs)));
   }
 };
 

@@ -23,7 +23,7 @@ namespace detail {
 
 template <class T, prefer Preference>
 struct extreme : orderless {
-  static constexpr bool lean = true;
+  static constexpr bool lean = sizeof(T) <= 8;
   using ranks = ranking<T, Preference>;
   using state = register_t<T>;
 
@@ -43,7 +43,7 @@ struct extreme : orderless {
 
 template <class T>
 struct both_extremes : orderless {
-  static constexpr bool lean = true;
+  static constexpr bool lean = sizeof(T) <= 8;
   static constexpr int longest_batch = sizeof(T) == 1 ? 16 : 32;
   using low = extreme<T, prefer::smallest>;
   using high = extreme<T, prefer::largest>;
@@ -130,10 +130,11 @@ struct indexed_extreme : orderless {
 
 template <class T, class Reducer>
 struct needs_order {
-  static_assert(is_real<T>,
+  static constexpr bool has_order = is_real<T> || is_integer128<T>;
+  static_assert(has_order,
                 "gpuprim: op::min, max, minmax, argmin and argmax compare built-in real numbers; "
                 "for other elements pick a key with gpu::op::map(f, op).");
-  using type = accept_if<is_real<T>, Reducer>;
+  using type = accept_if<has_order, Reducer>;
 };
 
 template <class T>

@@ -40,7 +40,10 @@ struct logical : orderless {
     const auto words = words_in(xs);
     std::uint32_t found = 0;
     GPUPRIM_UNROLL
-    for (int k = 0; k < N / 4; ++k) found |= All ? zero_lanes<T>(words[k]) : words[k];
+    for (int k = 0; k < N / 4; ++k) {
+      const std::uint32_t word = is_float<T> ? words[k] & ~lane_tops<T> : words[k];
+      found |= All ? zero_lanes<T>(word) : word;
+    }
     s = merge(s, All ? static_cast<state>(found == 0) : found);
   }
 

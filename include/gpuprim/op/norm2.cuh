@@ -27,8 +27,7 @@ struct narrow_norm : float_sum<double> {
     if constexpr (is_float<T>) {
       const float quick = sum_of_products<N>(x, x);
       const bool is_tiny = is_below(quick, 0x1p-90F);
-      // The squares of halves always fit.
-      if (std::is_same_v<T, __half> || (!is_tiny && is_finite(quick))) {
+      if (has_narrow_range<T> || (!is_tiny && is_finite(quick))) {
         squares += convert<double>(quick);
       } else {
         const float scale = is_tiny ? 0x1p100F : 0x1p-70F;

@@ -33,6 +33,9 @@ GPUPRIM_DEVICE To convert_at(const batch<T, N>& xs, int k) {
   if constexpr (fills_words<T, N> && std::is_same_v<T, __nv_bfloat16>) {
     const std::uint32_t word = words_in(xs)[k / 2];
     return convert<To>(from_bits<float>(k % 2 == 0 ? word << 16U : word & 0xffff0000U));
+  } else if constexpr (fills_words<T, N> && is_float8<T>) {
+    const __half2 pair = float8_pair_to_halves<T>(words_in(xs)[k / 4] >> (k / 2 % 2 * 16));
+    return convert<To>(k % 2 == 0 ? __low2float(pair) : __high2float(pair));
   } else if constexpr (fills_words<T, N> && is_integer<T>) {
     constexpr int per_word = 4 / size_of<T>;
     return static_cast<To>(
@@ -78,18 +81,30 @@ template <class T, int N>
 inline constexpr bool has_quick_extreme =
     (is_integer<T> || has_float_extremes) && (fills_words<T, N> || sizeof(T) == 4);
 
+// A byte is compared as the top of a half word. The low byte of a float8's is set so that exactly
+// the NaNs are NaN.
+template <class T>
+using lane_for_byte_t =
+    std::conditional_t<is_float8<T>,
+                       std::conditional_t<std::is_same_v<T, __nv_fp8_e4m3>, __nv_bfloat16, __half>,
+                       std::conditional_t<std::is_signed_v<T>, std::int16_t, std::uint16_t>>;
+template <class T>
+GPUPRIM_DEVICE std::uint32_t top_bytes_as_lanes(std::uint32_t word) {
+  if (!is_float8<T>) return word;
+  return std::is_same_v<T, __nv_fp8_e4m3> ? word | 0x00ff00ffU : word & 0xff00ff00U;
+}
+
 // The largest element or else the smallest. A NaN wins, but loses its payload.
 template <bool Largest, class T, int N>
 GPUPRIM_DEVICE T extreme_of(const batch<T, N>& xs) {
-  // A byte is compared as the top of a half word.
-  using half_word = std::conditional_t<std::is_signed_v<T>, std::int16_t, std::uint16_t>;
-  using lane = std::conditional_t<sizeof(T) == 1, half_word, T>;
+  using lane = std::conditional_t<sizeof(T) == 1, lane_for_byte_t<T>, T>;
   const auto pick = [](std::uint32_t a, std::uint32_t b) {
     return pick_lanes<lane, Largest>(a, b);
   };
   const auto words = words_in(xs);
   const auto word = [&](int k) {
-    return sizeof(T) == 1 ? pick(words[k], words[k] * 0x100U) : words[k];
+    if (sizeof(T) > 1) return words[k];
+    return pick(top_bytes_as_lanes<T>(words[k]), top_bytes_as_lanes<T>(words[k] * 0x100U));
   };
   std::uint32_t best = tree<N * size_of<T> / 4>(word, pick);
   if (sizeof(T) < 4) best = pick(best, best >> 16U);

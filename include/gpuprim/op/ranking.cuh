@@ -38,11 +38,11 @@ struct ranking {
   }
 
  private:
-  using signed_rank = std::make_signed_t<rank>;
   static constexpr rank sign = rank{1} << (8 * sizeof(T) - 1);
 
   // Negative floats count down as their bits count up.
   GPUPRIM_DEVICE static rank flip_negative(rank bits) {
+    using signed_rank = std::make_signed_t<rank>;
     const auto fill = static_cast<rank>(static_cast<signed_rank>(bits) >> (8 * sizeof(rank) - 1));
     return bits ^ (fill & (sign - 1));
   }
@@ -61,16 +61,22 @@ struct ranking {
     if constexpr (is_float<T>) {
       return float_format<T>::infinity;
     } else {
-      return std::is_same_v<T, bool> ? 1 : std::is_signed_v<T> ? sign - 1 : 2 * (sign - 1) + 1;
+      return std::is_same_v<T, bool> ? 1 : is_signed_integer<T> ? sign - 1 : 2 * (sign - 1) + 1;
     }
   }
-  GPUPRIM_DEVICE static constexpr rank lowest() { return std::is_unsigned_v<T> ? 0 : ~highest(); }
+  GPUPRIM_DEVICE static constexpr rank lowest() {
+    return is_float<T> || is_signed_integer<T> ? ~highest() : 0;
+  }
 };
 
-GPUPRIM_DEVICE std::uint64_t warp_max(std::uint64_t x) {
-  const auto high = static_cast<std::uint32_t>(x >> 32U);
-  const std::uint32_t top = warp_max(high);
-  return std::uint64_t{top} << 32U | warp_max(high == top ? static_cast<std::uint32_t>(x) : 0U);
+// For 64 or 128 bits.
+template <class Wide, class = std::enable_if_t<(sizeof(Wide) > 4)>>
+GPUPRIM_DEVICE Wide warp_max(Wide x) {
+  using half = unsigned_of_size<sizeof(Wide) / 2>;
+  constexpr unsigned half_bits = 8 * sizeof(half);
+  const auto high = static_cast<half>(x >> half_bits);
+  const half top = warp_max(high);
+  return Wide{top} << half_bits | warp_max(high == top ? static_cast<half>(x) : half{0});
 }
 
 }  // namespace gpuprim::detail

@@ -39,6 +39,16 @@ struct integer_sum : orderless {
   }
 };
 
+template <class T>
+struct integer128_sum : orderless {
+  using state = register_t<T>;
+
+  GPUPRIM_DEVICE state identity() const { return 0; }
+  GPUPRIM_DEVICE void absorb(state& sum, T x, std::int64_t) const { sum += static_cast<state>(x); }
+  GPUPRIM_DEVICE state merge(state left, state right) const { return left + right; }
+  GPUPRIM_DEVICE T finish(state sum) const { return static_cast<T>(sum); }
+};
+
 // Whether a batch's sum in the elements' own type may stand. One that overflowed may not, nor one
 // so large that its rounding could tip a total that just fits into infinity.
 GPUPRIM_DEVICE bool is_moderate(float sum) { return is_below(sum, 0x1p120F); }
@@ -61,7 +71,7 @@ struct float_sum : orderless {
   template <int N, class Indices>
   GPUPRIM_DEVICE void absorb_batch(state& sum, const batch<T, N>& xs, Indices) const {
     const float quick = tree<N>([&](int k) { return convert_at<float>(xs, k); }, plus{});
-    if (std::is_same_v<T, __half> || is_moderate(quick)) {  // halves always fit
+    if (has_narrow_range<T> || is_moderate(quick)) {
       sum += convert<state>(quick);
     } else {
       for_each_slowly(xs, [&](T x) { absorb(sum, x, 0); });
@@ -70,6 +80,12 @@ struct float_sum : orderless {
 
   GPUPRIM_DEVICE state merge_warp(state sum) const { return butterfly(sum, plus{}); }
 };
+
+// What rounding took from sum = a + b, by Knuth's two-sum.
+GPUPRIM_DEVICE double error_of(double sum, double a, double b) {
+  const double taken = sum - a;
+  return (a - (sum - taken)) + (b - taken);
+}
 
 // Doubles have no wider type. So the sum is kept shrunk, lest it overflow, beside all that each
 // addition rounded away. That is Knuth's two-sum, in which fused multiply-adds scale for free.
@@ -92,8 +108,7 @@ struct double_sum : orderless {
   }
   GPUPRIM_DEVICE state merge(state left, state right) const {
     const double shrunk = left.shrunk + right.shrunk;
-    const double taken = shrunk - left.shrunk;
-    const double lost = (left.shrunk - (shrunk - taken)) + (right.shrunk - taken);
+    const double lost = error_of(shrunk, left.shrunk, right.shrunk);
     return {shrunk, fma(lost, headroom, left.error + right.error)};
   }
   // Beside an infinite sum, the error is NaN.
@@ -119,11 +134,12 @@ using real_sum =
 
 template <class T>
 struct sum_rule {
-  static_assert(is_number<T>,
+  static_assert(is_number<T> || is_integer128<T>,
                 "gpuprim: op::sum adds built-in or complex numbers (cuda::std::complex, not "
                 "std::complex); for other elements pass an operator, such as "
-                "gpu::op::fold(identity, f) or gpu::op::map(f, op).");
-  using type = accept_if<is_number<T>, by_parts_if_complex<real_sum, T>>;
+                "gpu::op::per_component(op), fold(identity, f) or map(f, op).");
+  using type = std::conditional_t<is_integer128<T>, integer128_sum<T>,
+                                  accept_if<is_number<T>, by_parts_if_complex<real_sum, T>>>;
 };
 
 }  // namespace detail

@@ -124,6 +124,14 @@ template <class F>
 inline constexpr bool hides_return_type = false;
 #endif
 
+#if defined(__SIZEOF_INT128__)
+using int128 = __int128_t;
+using uint128 = __uint128_t;
+#else
+struct int128 {};
+struct uint128 {};
+#endif
+
 // Whether device code may call the standard library's constexpr functions.
 #if defined(__NVCC__) && !defined(__CUDACC_RELAXED_CONSTEXPR__)
 inline constexpr bool device_calls_constexpr = false;

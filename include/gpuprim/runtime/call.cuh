@@ -84,11 +84,15 @@ class call {
   // Refuses an input or output that the GPU cannot use, and gives it the GPU's addresses.
   template <class Operand>
   void admit(Operand& operand, detail::argument_name argument) const {
-    if (operand.size == 0) return;
-    operand.for_each_pointer([&](auto& pointer) {
-      require_valid(pointer, operand.size, argument);
-      pointer = reachable(pointer, argument);
-    });
+    operand.for_each_array(
+        [&](auto& pointer, std::int64_t length) { admit(pointer, length, argument); });
+  }
+
+  template <class T>
+  void admit(T*& pointer, std::int64_t length, detail::argument_name argument) const {
+    if (length == 0) return;
+    require_valid(pointer, length, argument);
+    pointer = reachable(pointer, argument);
   }
 
   template <class T>
@@ -150,10 +154,10 @@ class call {
   template <class Input, class Output>
   void require_apart(Input in, Output out, detail::argument_name argument,
                      detail::in_place exactly) const {
-    out.for_each_pointer([&](const auto* written) {
-      in.for_each_pointer([&](const auto* read) {
-        require_apart(detail::byte_range(read, in.size), detail::byte_range(written, out.size),
-                      argument, exactly);
+    out.for_each_array([&](const auto* written, std::int64_t results) {
+      in.for_each_array([&](const auto* read, std::int64_t length) {
+        require_apart(detail::byte_range(read, length), detail::byte_range(written, results),
+                      argument, length == in.size ? exactly : detail::in_place::refused);
       });
     });
   }

@@ -51,7 +51,7 @@ class context {
         may_return_early(attribute(cudaDevAttrConcurrentManagedAccess, call) != 0),
         scratch(handle, call),
         pinned(handle),
-        kernels_(handle),
+        kernels_(handle, attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin, call)),
         handle_(handle),
         id_(current_context_id(call)),
         next_(next) {}

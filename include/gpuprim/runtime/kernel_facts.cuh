@@ -8,12 +8,17 @@
 
 GPUPRIM_BEGIN_PER_BUILD(runtime)
 
+// Asks for as much as a block can have.
+inline constexpr std::size_t all_shared_memory = SIZE_MAX;
+
 struct kernel_facts {
   cudaFunction_t handle;
-  // A kernel built only for older GPUs has no wait in it, even when it runs on a newer one.
-  bool can_overlap;
+  // A kernel built only for older GPUs has neither the wait for the previous kernel nor the
+  // barrier of a cluster in it, even when it runs on a newer one.
+  bool is_for_sm90;
   int resident_threads;  // on each multiprocessor
   int largest_block;
+  int shared_bytes;  // dynamic, at most
 };
 
 // The kernels that one context has loaded.
@@ -21,7 +26,8 @@ class kernel_table {
  public:
   using handle_finder = cudaError_t (*)(cudaFunction_t*);
 
-  explicit kernel_table(CUcontext owner) : owner_(owner) {}
+  kernel_table(CUcontext owner, int most_shared_bytes)
+      : owner_(owner), most_shared_bytes_(most_shared_bytes) {}
   kernel_table(const kernel_table&) = delete;
   kernel_table& operator=(const kernel_table&) = delete;
   ~kernel_table() {
@@ -61,8 +67,10 @@ class kernel_table {
     cudaFunction_t handle = nullptr;
     throw_on_error(cudaFuncGetAttributes(&attributes, kernel), call);
     throw_on_error(find_handle(&handle), call);
-    if (const auto bytes = static_cast<int>(shared_bytes);
-        bytes > attributes.maxDynamicSharedSizeBytes) {
+    const int room = most_shared_bytes_ - static_cast<int>(attributes.sharedSizeBytes);
+    if (shared_bytes == all_shared_memory) shared_bytes = static_cast<std::size_t>(room);
+    const auto bytes = static_cast<int>(shared_bytes);
+    if (bytes > attributes.maxDynamicSharedSizeBytes) {
       // Through the driver, since cudaFuncSetAttribute clears the program's last error.
       throw_on_driver_error(driver::get(call).set_kernel_attribute(
                                 handle, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, bytes),
@@ -72,10 +80,11 @@ class kernel_table {
                        &blocks, kernel, attributes.maxThreadsPerBlock, shared_bytes),
                    call);
     const int largest_block = attributes.maxThreadsPerBlock;
-    return {handle, attributes.ptxVersion >= 90, blocks * largest_block, largest_block};
+    return {handle, attributes.ptxVersion >= 90, blocks * largest_block, largest_block, bytes};
   }
 
   CUcontext owner_;
+  int most_shared_bytes_;  // for a block
   std::mutex mutex_;
   const entry* newest_ = nullptr;
 };

@@ -8,6 +8,7 @@
 //   out                   optional: if it has open() and close(), all threads call them
 #pragma once
 
+#include <gpuprim/collective/meeting.cuh>
 #include <gpuprim/runtime/call.cuh>
 #include <gpuprim/tuning/plan.cuh>
 
@@ -20,6 +21,8 @@ struct task_base {
   // Whether the task calls context.wait before it touches memory. Its set-up then overlaps the
   // previous kernel, which saves 0.2 us; otherwise the compiler would move that behind the wait.
   static constexpr bool defers_wait = false;
+  // Whether its plans add shared memory after the storage.
+  static constexpr bool extends_storage = false;
 
   GPUPRIM_DEVICE void prefetch() const {}
 };
@@ -42,6 +45,16 @@ struct task_context {
 
   // A hint, for tasks with more to do.
   GPUPRIM_DEVICE void input_is_read() const { let_next_kernel_start(); }
+};
+
+// A template, so that only the programs that run it compile it.
+template <class... NoCode>
+struct receipt_task : task_base {
+  static constexpr launch_bounds bounds{warp_size, 1};
+
+  GPUPRIM_DEVICE void operator()(const task_context<storage>& context) const {
+    meeting<char>(context.scratch, {0, 1}).close();
+  }
 };
 
 template <class Task>
@@ -101,30 +114,53 @@ __global__ void GPUPRIM_LAUNCH_BOUNDS(Task::bounds.threads, Task::bounds.blocks)
 // The first use loads the kernel, for which CUDA may wait for the whole device.
 template <class Task>
 GPUPRIM_ONE_COPY kernel_facts kernel_of(const call& caller) {
+  constexpr std::size_t shared_bytes =
+      Task::extends_storage ? all_shared_memory : detail::shared_bytes_of<Task>;
   if constexpr (sizeof(Task) <= detail::small_task_bytes) {
-    return caller.facts_of<task_kernel<Task>>(detail::shared_bytes_of<Task>);
+    return caller.facts_of<task_kernel<Task>>(shared_bytes);
   } else {
-    return caller.facts_of<large_task_kernel<Task>>(detail::shared_bytes_of<Task>);
+    return caller.facts_of<large_task_kernel<Task>>(shared_bytes);
   }
 }
 
 template <class Task>
 detail::device_facts device_for(const call& caller) {
   const kernel_facts kernel = kernel_of<Task>(caller);
-  return {caller.multiprocessors(), kernel.resident_threads, kernel.largest_block};
+  return {caller.multiprocessors(), kernel.resident_threads, kernel.largest_block,
+          kernel.is_for_sm90 ? detail::most_cluster_blocks : 1,
+          kernel.shared_bytes - static_cast<int>(detail::shared_bytes_of<Task>)};
 }
 
-// Enqueues the task, with scratch that returns to the pool when its meetings have closed.
+// Enqueues the task, with scratch that its caller holds.
+template <class Task>
+void run(const call& caller, const Task& task, const detail::launch_plan& plan,
+         const workspace_ref& scratch) {
+  const kernel_facts kernel = kernel_of<Task>(caller);
+  const auto prefetching = static_cast<int>(caller.may_prefetch() ? plan.prefetching_blocks : 0);
+  detail::launched_task<Task> launched{prefetching, plan.starts_next_early, task, scratch};
+  const unsigned shared_bytes =
+      detail::shared_bytes_of<Task> + static_cast<unsigned>(plan.extra_shared_bytes);
+  const bool overlap = detail::may_overlap(&task) && kernel.is_for_sm90;
+  caller.launch(
+      {kernel.handle, plan.blocks, plan.threads, shared_bytes, plan.cluster_blocks, overlap},
+      &launched);
+}
+
+// The same, with scratch that returns to the pool when the plan's meetings have closed.
 template <class Task>
 void run(const call& caller, const Task& task, const detail::launch_plan& plan) {
-  const kernel_facts kernel = kernel_of<Task>(caller);
   const auto [meetings, bytes] = plan.scratch;
   const scratch_lease lease = meetings > 0 ? caller.scratch(bytes, meetings) : scratch_lease{};
-  const auto prefetching = static_cast<int>(caller.may_prefetch() ? plan.prefetching_blocks : 0);
-  detail::launched_task<Task> launched{prefetching, plan.starts_next_early, task, lease.scratch};
-  const bool overlap = detail::may_overlap(&task) && kernel.can_overlap;
-  caller.launch({kernel.handle, plan.blocks, plan.threads, detail::shared_bytes_of<Task>, overlap},
-                &launched);
+  run(caller, task, plan, lease.scratch);
+}
+
+// Calls enqueue(scratch), whose launches share that scratch. One more then posts its receipt.
+template <class Enqueue, class... NoCode>
+void with_scratch(const call& caller, std::size_t bytes, const Enqueue& enqueue) {
+  const scratch_lease lease = caller.scratch(bytes, 1);
+  enqueue(workspace_ref{lease.scratch.memory, lease.scratch.bytes, nullptr});
+  if (lease.scratch.receipts == nullptr) return;
+  run(caller, detail::receipt_task<NoCode...>{}, {1, 1}, lease.scratch);
 }
 
 }  // namespace runtime

@@ -21,11 +21,6 @@ struct tiling {
   team groups = {0, 1};
 };
 
-// These functions call a Wait before each load that may be their first.
-struct no_wait {
-  GPUPRIM_DEVICE void operator()() const {}
-};
-
 template <reuse Reuse, class Input, class R, class State, class Index, class Wait = no_wait>
 GPUPRIM_DEVICE void absorb_packs(const Input& in, const R& reducer, State& state,
                                  const packed_range<Index>& range, tiling tiles, index_map index_of,

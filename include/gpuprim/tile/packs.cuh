@@ -17,10 +17,17 @@ template <class T>
 inline constexpr int widest_pack =
     elements_to_fill<T>(16) * size_of<T> <= batch_bytes ? elements_to_fill<T>(16) : 1;
 
+// Stands for elements that are not loaded as packs. They take a register, and suit any width.
+struct computed {
+  std::uint32_t word;
+};
+template <>
+inline constexpr int widest_pack<computed> = 16;
+
 // Elements to a pack, for arrays of these types that advance together.
 template <class... Ts>
 constexpr int choose_pack_width() {
-  int width = 16;
+  int width = (std::is_same_v<Ts, computed> && ...) ? 1 : 16;
   ((width = min_of(width, widest_pack<Ts>)), ...);
   // Those of very many arrays must still fit in registers together.
   while (width > 1 && width * (0 + ... + size_of<Ts>) > most_pack_bytes) width /= 2;
@@ -37,6 +44,26 @@ GPUPRIM_DEVICE Elements unpacked(const Packed& packed) {
   return from_bytes_of<Elements>(words);
 }
 
+// Moves the words down by `shift` bytes, which is below Limit and a multiple of Grain.
+template <int Limit, int Grain, int Step = power_of_two_above(Limit) / 8, int Count>
+GPUPRIM_DEVICE void drop_bytes(batch<std::uint32_t, Count>& words, [[maybe_unused]] int shift) {
+  if constexpr (Step > 0 && 4 * Step >= Grain) {
+    words = batch_of<std::uint32_t, Count>([&](int k) {
+      // By value: a choice between two references would move the words out of registers.
+      const std::uint32_t later = words[min_of(k + Step, Count - 1)];
+      const std::uint32_t own = words[k];
+      return (shift & 4 * Step) != 0 ? later : own;
+    });
+    drop_bytes<Limit, Grain, Step / 2>(words, shift);
+  } else if constexpr (Grain < 4) {
+    GPUPRIM_UNROLL
+    for (int k = 0; k < Count; ++k) {
+      const unsigned bits = 8 * (static_cast<unsigned>(shift) % 4);
+      words[k] = funnel_right(words[k], words[min_of(k + 1, Count - 1)], bits);
+    }
+  }
+}
+
 // Whether another load may want the rest of a cache line that a warp reads.
 enum class reuse { possible, none };
 
@@ -48,8 +75,7 @@ struct pack {
   static constexpr int grain = min_of(word_bytes, lowest_bit(size_of<T>));
   // False for struct {float a, b;}, which can lie so that no element starts a word.
   static constexpr bool always_aligns = static_cast<int>(alignof(T)) >= grain;
-  using word = std::conditional_t<word_bytes == 16, uint4,
-                                  std::conditional_t<word_bytes == 8, uint2, std::uint32_t>>;
+  using word = word_of_size<word_bytes>;
 
   // How many bytes past the start of a word `first` lies.
   GPUPRIM_DEVICE static int offset(const T* first) {
@@ -89,35 +115,12 @@ struct pack {
     constexpr int count = (bytes + word_bytes) / 4;
     auto parts = from_bytes_of<batch<std::uint32_t, count>>(batch_of<word, words + 1>(
         [&](int k) { return k < words || shift != 0 ? from[k] : word{}; }));
-    drop_words_if<2>(parts, shift);
-    drop_words_if<1>(parts, shift);
-    if constexpr (alignof(T) < 4) {
-      GPUPRIM_UNROLL
-      for (int k = 0; k < bytes / 4; ++k) {
-        parts[k] = funnel_right(parts[k], parts[k + 1], 8 * (static_cast<unsigned>(shift) % 4));
-      }
-    }
+    drop_bytes<word_bytes, alignof(T)>(parts, shift);
     return parts;
   }
 
   GPUPRIM_DEVICE static void store(T* first, const batch<T, Width>& xs) {
-    const auto values = from_bytes_of<batch<word, words>>(xs);
-    GPUPRIM_UNROLL
-    for (int k = 0; k < words; ++k) store_word(reinterpret_cast<word*>(first) + k, values[k]);
-  }
-
- private:
-  // Moves the words down by Step if the shift, in bytes, has that bit.
-  template <int Step, int Count>
-  GPUPRIM_DEVICE static void drop_words_if(batch<std::uint32_t, Count>& parts, int shift) {
-    if constexpr (4 * Step < word_bytes && 4 * Step >= static_cast<int>(alignof(T))) {
-      parts = batch_of<std::uint32_t, Count>([&](int k) {
-        // By value: a choice between two references would move the words out of registers.
-        const std::uint32_t later = parts[min_of(k + Step, Count - 1)];
-        const std::uint32_t own = parts[k];
-        return (shift & 4 * Step) != 0 ? later : own;
-      });
-    }
+    store_in_words<word>(first, xs);
   }
 };
 

@@ -2,23 +2,9 @@
 #pragma once
 
 #include <gpuprim/core/operator.cuh>
-#include <gpuprim/tile/packs.cuh>
+#include <gpuprim/tile/cursor.cuh>
 
 namespace gpuprim::detail {
-
-// With narrow loads, a warp reads only a short piece of each row, so L2 fetches more around it.
-template <int Width, class T>
-GPUPRIM_DEVICE batch<T, Width> load_columns(const T* first) {
-  constexpr int bytes = Width * size_of<T>;
-  constexpr bool is_word = bytes == lowest_bit(bytes) && (Width > 1 || alignof(T) == bytes);
-  if constexpr (is_word && bytes == 16) {
-    return pack<T, Width>::template load<reuse::none>(first);
-  } else if constexpr (is_word && bytes < 16) {
-    return elements_in<T, Width>(load_bytes<bytes>(first));
-  } else {
-    return batch_of<T, Width>([&](int c) { return load_element(first + c); });
-  }
-}
 
 // The rows that a thread takes: every `turns`-th of the next `count`.
 template <class Count>
@@ -55,19 +41,24 @@ GPUPRIM_DEVICE void absorb_some_rows(const R& reducer, batch<identity_t<R>, Widt
   }
 }
 
-// Loads and absorbs the walk's rows, from `row` on and `stride` apart.
-template <int AtOnce, class R, class T, int Width>
-GPUPRIM_DEVICE void absorb_columns(const R& reducer, batch<identity_t<R>, Width>& states,
-                                   const T* row, std::int64_t stride, row_walk<std::int64_t> walk) {
+// Loads and absorbs the walk's rows, from element `first` on and `stride` apart.
+template <int AtOnce, class Input, class R, int Width>
+GPUPRIM_DEVICE void absorb_columns(const Input& in, const R& reducer,
+                                   batch<identity_t<R>, Width>& states, std::int64_t first,
+                                   std::int64_t stride, row_walk<std::int64_t> walk) {
+  using T = typename Input::value_type;
+  using through = walk_in<Input>;
+  auto row = through::at(in, first);
+  const auto step = through::step_of(in, stride, 0);
   GPUPRIM_NO_UNROLL
   for (; walk.count > (AtOnce - 1) * walk.turns; walk.count -= AtOnce * walk.turns) {
     const auto loaded = batch_of<batch<T, Width>, AtOnce>([&](int r) {
-      if (r > 0) step_pointer(row, stride);
-      return load_columns<Width>(row);
+      if (r > 0) through::advance(row, step);
+      return through::template columns<Width>(in, row);
     });
     start_loads_now();
     absorb_rows<AtOnce>(reducer, states, Width, &loaded[0], walk.index, walk.step);
-    step_pointer(row, stride);
+    through::advance(row, step);
     walk.index += AtOnce * walk.step;
   }
 
@@ -79,8 +70,8 @@ GPUPRIM_DEVICE void absorb_columns(const R& reducer, batch<identity_t<R>, Width>
     batch<batch<T, Width>, few> loaded;
     GPUPRIM_UNROLL
     for (int r = 0; r < few; ++r) {
-      if (r * walk.turns < left) loaded[r] = load_columns<Width>(row);
-      step_pointer(row, stride);
+      if (r * walk.turns < left) loaded[r] = through::template columns<Width>(in, row);
+      through::advance(row, step);
     }
     start_loads_now();
     // The loop shifts the rows along, because indexing them would move them out of registers.

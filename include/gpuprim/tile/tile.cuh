@@ -21,6 +21,11 @@ struct packed_range {
   }
 };
 
+// Functions that take a Wait call it before each load that may be their first.
+struct no_wait {
+  GPUPRIM_DEVICE void operator()() const {}
+};
+
 // lead(i) gives the elements from i to the start of a pack.
 template <class Reader, class Input, class Index, class Lead>
 GPUPRIM_DEVICE packed_range<Index> find_packs(const Input& in, Index begin, Index end,
@@ -85,7 +90,7 @@ template <class Reader, class Input>
 GPUPRIM_DEVICE void prefetch_tile(const Input& in, int size) {
   const std::int64_t begin = std::int64_t{linear_grid().rank} * size;
   if (linear_block().rank < warp_size && begin < in.size) {
-    Reader::prefetch(in, begin, min_of(begin + size, in.size));
+    Reader::prefetch(slice(in, 0, in.size), begin, min_of(begin + size, in.size));
   }
 }
 

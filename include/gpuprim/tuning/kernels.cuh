@@ -69,8 +69,34 @@ GPUPRIM_HOST_DEVICE constexpr int column_rows_at_once(int element_bytes, int col
   return power_of_two_below(min_of(batch_bytes / (columns * element_bytes), most));
 }
 
+// In any input but a span, each member takes registers, and narrow ones one for each column.
+GPUPRIM_HOST_DEVICE constexpr int composed_rows_at_once(std::size_t member_bytes, int columns) {
+  return member_bytes < 4 && columns > 1 ? 4 : 8;
+}
+
 // Five blocks' boxes fit in a multiprocessor, and some arrive while others are read.
 inline constexpr int box_bytes = 41 << 10;
+
+// Threads that read slots of shared memory an even number apart would meet in the same banks. So a
+// swizzle may permute each group of slots by the group's number.
+inline constexpr int swizzled_slots = 8;
+
+// A thread holds up to so many packs of a row in registers.
+inline constexpr int held_packs = 4;
+
+// A thread transforms so many packs of a held row before it stores any. One costs a layer norm up
+// to 38%, and four cost small matrices up to 17%.
+inline constexpr int held_packs_at_once = 2;
+
+// A function of the column mostly loads a weight for each, and a warp's load costs L1 a cycle for
+// each line that it spreads over. So neighbouring lanes then write only 8 bytes each, in place of
+// a pack, which gains a layer norm up to 21%.
+GPUPRIM_HOST_DEVICE constexpr int close_group(int element_bytes, int pack) {
+  return element_bytes == 2 || element_bytes == 4 ? min_of(8 / element_bytes, pack) : pack;
+}
+
+// A block that holds rows has room for a state from each block of its cluster.
+inline constexpr std::size_t largest_held_state = 4096;
 
 // Shared memory for a block's uncertain estimates. Any further ones are redone more slowly.
 inline constexpr int doubt_bytes = 2048;

@@ -12,6 +12,8 @@ struct device_facts {
   int multiprocessors;
   int resident_threads;  // on each multiprocessor
   int largest_block = most_threads;
+  int largest_cluster = 1;
+  int shared_bytes = 0;  // that a plan may add to the storage of each block
 
   // A grid that is meant to fill the GPU must do so exactly. Started beside the kernel before it,
   // a smaller one would crowd onto the multiprocessors that come free first.
@@ -63,6 +65,8 @@ struct launch_plan {
   std::int64_t prefetching_blocks = 0;
   bool starts_next_early = true;  // or else only when the input has been read
   scratch_need scratch = {};
+  int cluster_blocks = 1;
+  int extra_shared_bytes = 0;  // after the task's storage
 };
 
 // A launch, and how its task maps threads onto the work.

@@ -2,7 +2,7 @@
 //
 // Each comment ends with the most that any call lost on an H100, in percent, when the value was
 // halved and when it was doubled. benchmark/tuning.cu measures that; it cannot see less than 3%.
-// Starred figures come from the rows of the hunt for cliffs, which has the layouts that they need.
+// Starred figures come from the scoreboard and its hunt for cliffs, which have the calls they need.
 #pragma once
 
 namespace gpuprim::detail {
@@ -22,6 +22,27 @@ struct tuning {
     int most_waves = 8;   // 0/0
     int least_tiles = 4;  // to a block, once the GPU is full: 0/0
   } batch;
+
+  struct for_transform {
+    int counted_waves = 4;  // at most, in a counted input: 0/55*
+    int most_indices = 8;   // to a thread of for_each: 0/2*
+  } transform;
+
+  struct for_held_rows {
+    int spread_threads = 256;      // to a multiprocessor, before any takes more: 0/10*
+    int team_threads = 128;        // to a block of teams of lanes: 12/7*
+    int small_spread_bytes = 512;  // up to so many for each, registers hold the rows: 0/4*
+    // Larger matrices gain only 3% in registers, but that is what keeps quantisation and a narrow
+    // softmax level with their peers.
+    int lean_state_bytes = 16;     // if states are so small: 3/0*
+    int lean_fill_percent = 90;    // and a row fills its lanes so well: 11/3*
+    int lane_bytes = 128;          // of shared memory, in a team of lanes: 51/39*
+    int thread_bytes = 192;        // and in a whole block: 12/41*
+    int most_neighbours = 4;       // for which a block leaves threads: 10/0*
+    int block_bytes = 65536;       // beyond which a cluster shares a row: 11/32*
+    int least_block_bytes = 8192;  // the same, if the GPU would stand idle: 3/7*
+    int idle_block_bytes = 32768;  // beyond which it then reads the rows twice: 23/10*
+  } held_rows;
 
   struct for_axes {             // below these, boxes take over
     int least_run_bytes = 128;  // for rows: 21/101

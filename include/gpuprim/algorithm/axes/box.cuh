@@ -12,31 +12,16 @@ inline constexpr int chunk_bytes = 16;  // that one instruction copies
 // the last: the kept ones, and then the reduced ones.
 using box_ends = unsigned;
 
-// A length so small that a multiplication divides by it.
-struct box_side {
-  int length;
-  std::uint32_t reciprocal;  // times 2^32, rounded down
-
-  box_side() = default;
-  box_side(std::int64_t its_length)
-      : length(static_cast<int>(its_length)),
-        reciprocal(UINT32_MAX / static_cast<std::uint32_t>(its_length)) {}
-
-  GPUPRIM_DEVICE int rounds_in(int i) const {
-    return static_cast<int>(multiply_high(static_cast<std::uint32_t>(i + 1), reciprocal));
-  }
-};
-
 struct box_loop {
-  box_side usual = 1;
-  box_side last = 1;
+  small_divisor usual = 1;
+  small_divisor last = 1;
   box_ends end = 0;
   int pitch = 0;  // bytes in shared memory
   std::int64_t step = 0;
 
-  GPUPRIM_DEVICE box_side side(box_ends ends) const {
+  GPUPRIM_DEVICE small_divisor side(box_ends ends) const {
     const bool is_last = (ends & end) != 0;
-    box_side chosen = usual;  // by value, so that the loads need not wait for the choice
+    small_divisor chosen = usual;  // by value, so that the loads need not wait for the choice
     if (is_last) chosen = last;
     return chosen;
   }
@@ -72,7 +57,7 @@ struct box_nest {
     auto i = batch_of<int, N>([&](int k) { return first + k * gap; });
     GPUPRIM_NO_UNROLL
     for (int d = 1; d < count; ++d) {
-      const box_side inner = loop[d - 1].side(ends);
+      const small_divisor inner = loop[d - 1].side(ends);
       const int pitch = loop[d].pitch - inner.length * loop[d - 1].pitch;
       const std::int64_t step = loop[d].step - times(inner.length, loop[d - 1].step);
       GPUPRIM_UNROLL
@@ -94,11 +79,11 @@ struct box_nest {
 // A line is a piece of a box that is copied with its gaps. It starts as far into a chunk of shared
 // memory as it does in the array, so that whole chunks can be copied. Steps are bytes in the array.
 struct box_lines {
-  box_loop bytes;      // of a line; only its sides count
-  box_loop longest;    // of the loops over lines, along which a thread steps
-  box_side across;     // threads on one line
-  box_side along;      // threads that take turns along the longest loop
-  std::int64_t reach;  // of a whole box
+  box_loop bytes;        // of a line; only its sides count
+  box_loop longest;      // of the loops over lines, along which a thread steps
+  small_divisor across;  // threads on one line
+  small_divisor along;   // threads that take turns along the longest loop
+  std::int64_t reach;    // of a whole box
   box_nest others;
 };
 

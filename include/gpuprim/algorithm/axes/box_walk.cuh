@@ -33,7 +33,7 @@ struct box_strands {
   GPUPRIM_DEVICE box_walk at(int i, box_ends ends, box_walk whole) const {
     GPUPRIM_NO_UNROLL
     for (int d = 0; d < starts.count; ++d) {
-      const box_side side = starts.loop[d].side(ends);
+      const small_divisor side = starts.loop[d].side(ends);
       const int outer = side.rounds_in(i);
       const int here = i - outer * side.length;
       if (d == place) {

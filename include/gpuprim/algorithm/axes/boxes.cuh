@@ -153,15 +153,16 @@ struct boxes_task : task_base {
   }
 };
 
-template <class T, class R, class Output>
-void reduce_boxes(const runtime::call& call, span_input<T> in, const R& reducer, const Output& out,
+template <class Input, class R, class Output>
+void reduce_boxes(const runtime::call& call, const Input& in, const R& reducer, const Output& out,
                   const axes_layout& layout) {
-  using task = boxes_task<span_input<T>, R, Output>;
+  using task = boxes_task<Input, R, Output>;
   device_facts device = device_for<task>(call);
   device.largest_block = task::state_threads;
-  const auto misalignment = reinterpret_cast<std::uintptr_t>(in.data) % chunk_bytes;
-  const boxes_plan plan = plan_boxes(layout, static_cast<int>(misalignment), size_of<finish_t<R>>,
-                                     traits_of<span_input<T>, R>(), device, call.tuning().boxes);
+  work_traits work = traits_of<Input, R>();
+  work.element_bytes = cell_bytes<Input>;
+  const boxes_plan plan = plan_boxes(layout, place_in_chunk(in, 0), size_of<finish_t<R>>, work,
+                                     device, call.tuning().boxes);
   run(call, task{{}, in, reducer, out, plan.map}, plan.launch);
 }
 

@@ -112,7 +112,7 @@ inline boxes_plan cut_into_boxes(const axes_layout& layout, int misalignment, in
   return {map, launch};
 }
 
-inline int line_of(const boxes_plan& plan) { return plan.map.box.lines.bytes.usual.length; }
+inline int line_bytes_of(const boxes_plan& plan) { return plan.map.box.lines.bytes.usual.length; }
 
 // In the operator's order, a box may be full before it reaches the axes that lie side by side in
 // memory. It then holds as few outer axes as give it long lines.
@@ -120,7 +120,7 @@ inline boxes_plan with_held_axes(boxes_plan best, const axes_layout& layout, int
                                  work_traits work, device_facts device,
                                  const tuning::for_boxes& tune) {
   const std::int64_t results = layout.kept.volume();
-  for (int d = layout.reduced.count - 1; d > 0 && line_of(best) < tune.held_line_bytes; --d) {
+  for (int d = layout.reduced.count - 1; d > 0 && line_bytes_of(best) < tune.held_line_bytes; --d) {
     const axes_layout held = keeping_from(d, layout);
     const std::int64_t length = held.reduced.volume();
     const std::int64_t states = held.kept.volume();
@@ -134,7 +134,9 @@ inline boxes_plan with_held_axes(boxes_plan best, const axes_layout& layout, int
     plan.launch.scratch = work.scratch_with(plan.map.tiles + 1, states + sharing * plan.map.across);
     if (plan.launch.scratch.bytes > most_scratch_bytes) break;
     plan.map.held = {static_cast<int>(states / results), static_cast<int>(results), length};
-    if (line_of(plan) > line_of(best) && plan.map.across <= device.largest_block) best = plan;
+    if (line_bytes_of(plan) > line_bytes_of(best) && plan.map.across <= device.largest_block) {
+      best = plan;
+    }
   }
   return best;
 }
@@ -147,7 +149,7 @@ inline boxes_plan plan_boxes(const axes_layout& layout, int misalignment, int re
   boxes_plan plan =
       cut_into_boxes(without(layout, repeated), misalignment, result_bytes, work, device, tune);
   plan.map.repeated = repeated;
-  if (work.commutative || line_of(plan) >= tune.held_line_bytes) return plan;
+  if (work.commutative) return plan;
   return with_held_axes(plan, layout, misalignment, work, device, tune);
 }
 

@@ -36,9 +36,11 @@ struct columns_task : task_base {
   static constexpr launch_bounds bounds =
       bounds_for(max_of(most_states, warp_size), registers_for_state(size_of<states>));
   static constexpr bool defers_wait = true;
-  static constexpr int at_once = column_rows_at_once(size_of<T>, Width, size_of<identity_t<R>>);
+  static constexpr int at_once =
+      min_of(column_rows_at_once(size_of<T>, Width, size_of<identity_t<R>>),
+             is_span<Input> ? INT32_MAX : composed_rows_at_once(alignof(T), Width));
 
-  const T* data;
+  Input in;
   R reducer;
   Output out;
   columns_mapping map;
@@ -77,14 +79,16 @@ struct columns_task : task_base {
     GPUPRIM_NO_UNROLL
     for (int r = 0; r < at_once; ++r) {
       const std::int64_t row = at.first_row + at.turn + r * map.turns;
-      if (row < rows.extent) prefetch_sector(data + at.column.offset + row * rows.stride);
+      if (row < rows.extent) prefetch_sector(in.data + at.column.offset + row * rows.stride);
     }
   }
 
   GPUPRIM_DEVICE void operator()(const task_context<storage>& context) const {
     const side_by_side<R, Width> columns{reducer};
     const position at = locate();
-    if (is_commutative<R> && at.is_active && context.prefetches) prefetch_rows(at);
+    if constexpr (is_commutative<R> && is_span<Input>) {
+      if (at.is_active && context.prefetches) prefetch_rows(at);
+    }
     states mine = columns.identity();
     if (at.is_active) absorb_share(mine, at, context.wait);
     context.wait();
@@ -111,10 +115,10 @@ struct columns_task : task_base {
     const auto absorb_run = [&](place run, std::int64_t from, std::int64_t to) {
       const std::int64_t first = from + at.turn;
       if (first >= to) return;
-      const T* row = data + at.column.offset + run.offset + first * rows.stride;
+      const std::int64_t row = at.column.offset + run.offset + first * rows.stride;
       const std::int64_t row_index = index + run.position + first * rows.step;
       wait();
-      absorb_columns<at_once>(reducer, mine, row, map.turn_stride,
+      absorb_columns<at_once>(in, reducer, mine, row, map.turn_stride,
                               {to - first, map.turns, row_index, map.turns * rows.step});
     };
     map.layout.reduced.for_each_run(at.first_row, min_of(at.first_row + map.share, map.rows),
@@ -148,34 +152,38 @@ struct columns_task : task_base {
 template <class T, class R>
 inline constexpr int column_pack = columns_at_once(size_of<T>, size_of<identity_t<R>>);
 
-template <class R, class T>
-int column_width(span_input<T> in, const axes_layout& layout) {
-  constexpr int width = column_pack<T, R>;
-  const bool is_aligned = reinterpret_cast<std::uintptr_t>(in.data) % (width * sizeof(T)) == 0;
+template <class R, class Input>
+int column_width(const Input& in, const axes_layout& layout) {
+  constexpr int width = column_pack<typename Input::value_type, R>;
+  const bool is_aligned = all_memory(in, [](const auto* first, span<const dimension> loops) {
+    const bool has_whole_packs = loops.size() == 1 || loops[0].extent % width == 0;
+    return has_whole_packs &&
+           reinterpret_cast<std::uintptr_t>(first) % (width * sizeof(*first)) == 0;
+  });
   return is_aligned && has_column_packs(layout, width) ? width : 1;
 }
 
-template <class T, class R, class Output>
-void reduce_columns(const runtime::call& call, span_input<T> in, const R& reducer,
-                    const Output& out, axes_layout layout) {
+template <class Input, class R, class Output>
+void reduce_columns(const runtime::call& call, const Input& in, const R& reducer, const Output& out,
+                    axes_layout layout) {
   dimension run_of_columns{1, 1, 0};
   if (has_runs(layout)) {
     run_of_columns = layout.reduced.loop[0];
     layout = runs_as_columns(layout);
   }
   const auto run_with = [&](auto width) {
-    using task = columns_task<decltype(width)::value, span_input<T>, R, Output>;
-    work_traits work = traits_of<span_input<T>, R>();
+    using task = columns_task<decltype(width)::value, Input, R, Output>;
+    work_traits work = traits_of<Input, R>();
     work.batch = task::at_once;
     device_facts device = device_for<task>(call);
     device.largest_block = min_of(device.largest_block, task::most_states);
     const columns_plan plan =
         plan_columns(layout, run_of_columns, width, work, device, call.tuning().columns);
-    run(call, task{{}, in.data, reducer, out, plan.map}, plan.launch);
+    run(call, task{{}, in, reducer, out, plan.map}, plan.launch);
   };
   // A pack's columns must share their rows' indices.
   if (run_of_columns.step == 0 && column_width<R>(in, layout) > 1) {
-    run_with(std::integral_constant<int, column_pack<T, R>>{});
+    run_with(std::integral_constant<int, column_pack<typename Input::value_type, R>>{});
   } else {
     run_with(std::integral_constant<int, 1>{});
   }

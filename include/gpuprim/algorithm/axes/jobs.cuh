@@ -2,37 +2,38 @@
 #pragma once
 
 #include <gpuprim/algorithm/axes/layout.cuh>
-#include <gpuprim/core/elements.cuh>
+#include <gpuprim/core/hooks.cuh>
 
 namespace gpuprim::detail {
 
-template <class T>
+template <class Input>
 struct axes_jobs {
-  using value_type = T;
-  static constexpr bool coherent_loads = true;
+  using value_type = typename Input::value_type;
+  static constexpr bool coherent_loads = has_coherent_loads<Input>;
 
   struct job {
-    const T* first;
+    const Input& in;
+    std::int64_t first;
     const loop_nest& elements;
     std::int64_t size;
 
-    GPUPRIM_DEVICE T at(std::int64_t k) const {
-      return load_element(first + elements.locate(k).offset);
+    GPUPRIM_DEVICE value_type at(std::int64_t k) const {
+      return in.at(first + elements.locate(k).offset);
     }
   };
 
-  const T* data;
+  Input in;
   axes_layout layout;
   std::int64_t length;
 
   GPUPRIM_DEVICE job operator[](std::int64_t i) const {
-    const T* first = data;
+    std::int64_t first = 0;
     GPUPRIM_NO_UNROLL
     for (int d = 0; d < layout.kept.count; ++d) {
       const dimension& axis = layout.kept.loop[d];
       first += i / axis.step % axis.extent * axis.stride;
     }
-    return {first, layout.reduced, length};
+    return {in, first, layout.reduced, length};
   }
 };
 

@@ -37,10 +37,11 @@ struct rows_task : task_base {
     if (By == rows_by::lanes_in_matrix && job < map.jobs) {
       const auto last = min_of(job_of(linear_block().rank | (warp_size - 1)), map.jobs - 1);
       const std::int64_t pitch = map.layout.kept.loop[0].stride;
-      reader<Input>::prefetch(in, job * pitch, last * pitch + map.length);
+      source<Input>::prefetch(in, job * pitch, last * pitch + map.length);
     } else if (By == rows_by::blocks && begin < map.length) {
       const auto at = map.layout.kept.locate(job).offset + map.layout.reduced.locate(begin).offset;
-      reader<Input>::prefetch(in, at, min_of(at + warp_size * batch_size<reader<Input>>, in.size));
+      source<Input>::prefetch(
+          in, at, min_of(at + warp_size * batch_size<reader<sliced_t<Input>>>, in.size));
     }
   }
 
@@ -58,7 +59,7 @@ struct rows_task : task_base {
     state_type state = reducer.identity();
     if constexpr (By == rows_by::lanes_in_matrix) {
       const int length = has_job ? static_cast<int>(map.length) : 0;
-      const Input row = slice(in, position * map.layout.kept.loop[0].stride, length);
+      const auto row = slice(in, position * map.layout.kept.loop[0].stride, length);
       state = reduce_range(row, reducer, 0, length, lanes, {});
     } else if (has_job) {
       position = absorb_piece(state, job, rank);
@@ -85,7 +86,7 @@ struct rows_task : task_base {
     const std::int64_t step = map.layout.reduced.loop[0].step;
     const auto absorb_run = [&](place run, std::int64_t from, std::int64_t to) {
       if (from >= to) return;
-      const Input piece = slice(in, start.offset + run.offset + from, to - from);
+      const auto piece = slice(in, start.offset + run.offset + from, to - from);
       absorb_range<teams::apart, lines>(piece, reducer, state, 0, static_cast<int>(piece.size),
                                         lanes, {run.position + from * step, step});
     };
@@ -95,8 +96,8 @@ struct rows_task : task_base {
 };
 
 template <class Input, class R, class Output>
-void reduce_rows(const runtime::call& call, const Input& in, const R& reducer, const Output& out,
-                 const axes_layout& layout) {
+void run_rows(const runtime::call& call, const Input& in, const R& reducer, const Output& out,
+              const axes_layout& layout) {
   using by_blocks = rows_task<rows_by::blocks, Input, R, Output>;
   using by_lanes = rows_task<rows_by::lanes, Input, R, Output>;
   using in_matrix = rows_task<rows_by::lanes_in_matrix, Input, R, Output>;
@@ -105,6 +106,20 @@ void reduce_rows(const runtime::call& call, const Input& in, const R& reducer, c
   if (map.job_threads > warp_size) return run(call, by_blocks{{}, in, reducer, out, map}, launch);
   if (is_matrix(layout)) return run(call, in_matrix{{}, in, reducer, out, map}, launch);
   run(call, by_lanes{{}, in, reducer, out, map}, launch);
+}
+
+template <class Input, class R, class Output>
+void reduce_rows(const runtime::call& call, const Input& in, const R& reducer, const Output& out,
+                 const axes_layout& layout) {
+  if constexpr (!std::is_same_v<decltype(as_runs(in)), Input>) {
+    // Strided memory is read as spans if its runs cover the layout's.
+    const std::int64_t length = max_of(layout.reduced.loop[0].extent, 1);
+    const auto covers = [&](const void*, span<const dimension> loops) {
+      return loops[0].stride == 1 && loops[0].extent % length == 0;
+    };
+    if (all_memory(in, covers)) return run_rows(call, as_runs(in), reducer, out, layout);
+  }
+  run_rows(call, in, reducer, out, layout);
 }
 
 GPUPRIM_END_PER_BUILD

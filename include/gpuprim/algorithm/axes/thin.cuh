@@ -27,10 +27,12 @@ struct thin_task : task_base {
   static constexpr launch_bounds bounds = bounds_for(block_threads, registers_for<R>);
 
   static constexpr bool defers_wait = true;
+  // The members of a zip take a register each.
+  static constexpr int element_bytes = max_of(size_of<T>, is_span<Input> ? 1 : 8);
   static constexpr int jobs_each = power_of_two_below(min_of(
-      batch_bytes / thin_batch / size_of<T>, batch_bytes / size_of<identity_t<R>>, thin_batch));
+      batch_bytes / thin_batch / element_bytes, batch_bytes / size_of<identity_t<R>>, thin_batch));
 
-  const T* data;
+  Input in;
   R reducer;
   Output out;
   loop_pair jobs;
@@ -42,12 +44,18 @@ struct thin_task : task_base {
     if (first >= jobs.count) return;
     const auto mine =
         static_cast<int>(min_of(divide_up(jobs.count - first, block_threads), jobs_each));
-    auto sources = batch_of<const T*, jobs_each>([&](int j) {
+    using through = walk_in<Input>;
+    auto sources = batch_of<typename through::cursor, jobs_each>([&](int j) {
       // Past the last job, a thread loads its first one again.
       const std::int64_t job = first + (j < mine ? j * block_threads : 0);
-      const T* source = data + job * jobs.inner.stride;
-      return jobs.skip == 0 ? source : source + jobs.inner.rounds_in(job) * jobs.skip;
+      const std::int64_t start = job * jobs.inner.stride;
+      return through::at(in,
+                         jobs.skip == 0 ? start : start + jobs.inner.rounds_in(job) * jobs.skip);
     });
+    const std::int64_t in_run = (elements.inner.extent - 1) * elements.inner.stride;
+    const auto along_run = through::step_of(in, elements.inner.stride, 0);
+    const auto to_next_run =
+        through::step_of(in, in_run + elements.inner.stride + elements.skip, in_run);
 
     context.wait();
     const auto length = static_cast<int>(elements.count);
@@ -62,9 +70,11 @@ struct thin_task : task_base {
         if (k > 0 && done + k >= length) break;
         const bool ends_run = --left_in_run == 0;
         if (ends_run) left_in_run = run_length;
-        const std::int64_t step = elements.inner.stride + (ends_run ? elements.skip : 0);
-        rows[k] = batch_of<T, jobs_each>([&](int j) { return load_element(sources[j]); });
-        sources = batch_of<const T*, jobs_each>([&](int j) { return sources[j] + step; });
+        auto step = along_run;
+        if (ends_run) step = to_next_run;
+        rows[k] = batch_of<T, jobs_each>([&](int j) { return through::element(in, sources[j]); });
+        GPUPRIM_UNROLL
+        for (int j = 0; j < jobs_each; ++j) through::advance(sources[j], step);
       }
       absorb_some_rows<thin_batch>(reducer, states, mine, &rows[0], {length - done, 1, done, 1});
     }
@@ -80,7 +90,7 @@ template <class Input, class R, class Output>
 void reduce_thin(const runtime::call& call, const Input& in, const R& reducer, const Output& out,
                  const axes_layout& layout) {
   using task = thin_task<Input, R, Output>;
-  run(call, task{{}, in.data, reducer, out, loop_pair(layout.kept), loop_pair(layout.reduced)},
+  run(call, task{{}, in, reducer, out, loop_pair(layout.kept), loop_pair(layout.reduced)},
       {divide_up(out.size, task::jobs_each * block_threads)});
 }
 

@@ -107,7 +107,7 @@ struct transform_batch_task : task_base {
   GPUPRIM_DEVICE void operator()(const task_context<storage>& context) const {
     const int job = table.job_of_block();
     const auto arrays = table.jobs[job];
-    arrays.transform_tile(f, table.blocks_of(job), context.wait);
+    arrays.transform(f, table.blocks_of(job), context.wait);
   }
 };
 
@@ -115,14 +115,17 @@ template <class Input, class Output, class F>
 void transform_batch(const runtime::call& call,
                      const std::vector<transform_job<Input, Output>>& jobs, const F& f) {
   transform_batch_task<Input, Output, F> task{{}, {}, f};
+  const device_facts device = device_for<decltype(task)>(call);
   const auto flush = [&] {
     if (task.table.count > 0) run(call, task, {task.table.blocks()});
     task.table.count = 0;
   };
   for (const auto& job : jobs) {
-    const std::int64_t tiles = divide_up(job.in.size, job.tile);
-    if (task.table.count == task.table.capacity || task.table.blocks() + tiles > INT32_MAX) flush();
-    if (tiles > 0) task.table.push(job, tiles);
+    const std::int64_t blocks = job.blocks_on(device, call.tuning().transform);
+    if (task.table.count == task.table.capacity || task.table.blocks() + blocks > INT32_MAX) {
+      flush();
+    }
+    if (blocks > 0) task.table.push(job, blocks);
   }
   flush();
 }

@@ -6,6 +6,7 @@
 #include <gpuprim/algorithm/reduce/plan.cuh>
 #include <gpuprim/collective/grid.cuh>
 #include <gpuprim/collective/tally.cuh>
+#include <gpuprim/op/sum.cuh>
 #include <gpuprim/tile/range.cuh>
 
 GPUPRIM_BEGIN_PER_BUILD(algorithm)
@@ -47,9 +48,17 @@ struct whole_input_task<R, true> : task_base {
 
 // All the meeting's blocks call this, and one thread of one of them puts result i.
 template <class Input, class R, class Output, class Context>
-GPUPRIM_DEVICE void reduce_input(const Input& in, const R& reducer, const Output& out,
-                                 std::int64_t i, const meeting<identity_t<R>>& job,
+GPUPRIM_DEVICE void reduce_input(const Input& whole, const R& reducer, const Output& out,
+                                 std::int64_t i, meeting<identity_t<R>> job,
                                  const Context& context) {
+  if (is_counted<Input>) context.wait();
+  const sliced_t<Input> in = settled(whole);
+  if constexpr (is_counted<Input>) {
+    // The blocks that would have nothing to read stay away.
+    const int tile = linear_block().size * batch_size<reader<sliced_t<Input>>>;
+    job.blocks.size = static_cast<int>(clamped(divide_up(in.size, tile), 1, job.blocks.size));
+    if (job.blocks.rank >= job.blocks.size) return;
+  }
   const auto put = [&](const identity_t<R>& total) { out.put(i, reducer.finish(total)); };
   if constexpr (has_block_state<R>) {
     auto state = R::block_state::open(context.storage.of_state, linear_block());
@@ -73,7 +82,8 @@ struct flat_task : whole_input_task<R> {
   Output out;
 
   GPUPRIM_DEVICE void prefetch() const {
-    prefetch_tile<reader<Input>>(in, linear_block().size * batch_size<reader<Input>>);
+    using read = reader<sliced_t<Input>>;
+    prefetch_tile<read>(in, linear_block().size * batch_size<read>);
   }
   template <class Context>
   GPUPRIM_DEVICE void operator()(const Context& context) const {
@@ -85,8 +95,9 @@ template <class Input, class R, class Output>
 void run_flat(const runtime::call& call, const Input& in, const R& reducer, const Output& out) {
   using task = flat_task<Input, R, Output>;
   constexpr work_traits work = traits_of<Input, R>(task::tally_size);
-  run(call, task{{}, in, reducer, out},
-      plan_flat(in.size, work, device_for<task>(call), call.tuning().flat));
+  tuning::for_flat tune = call.tuning().flat;
+  if (is_counted<Input>) tune.most_waves = 1;  // each takes its time, however small the count
+  run(call, task{{}, in, reducer, out}, plan_flat(in.size, work, device_for<task>(call), tune));
 }
 
 template <class Input, class R, class Output>
@@ -105,6 +116,16 @@ void reduce_flat(const runtime::call& call, const Input& in, const R& reducer, c
 template <class Input, class R>
 finish_t<R> reduce_flat(const runtime::call& call, const Input& in, const R& reducer) {
   return call.wait_for<finish_t<R>>([&](const auto& out) { reduce_flat(call, in, reducer, out); });
+}
+
+// Waits only for a counted input.
+template <class Input>
+std::int64_t size_now(const runtime::call& call, const Input& in) {
+  if constexpr (is_counted<Input>) {
+    return reduce_flat(call, size_as_input(in), integer_sum<std::int64_t>{});
+  } else {
+    return in.size;
+  }
 }
 
 GPUPRIM_END_PER_BUILD

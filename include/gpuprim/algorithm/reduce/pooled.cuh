@@ -24,21 +24,31 @@ class pool_call {
     for (std::size_t k = 0; k < busy_streams_; ++k) cudaStreamSynchronize(pool_.streams[k]);
   }
 
-  // Whether the input has to be staged. Refuses what cannot be read either way.
   template <class Input>
-  bool admit(Input& in, argument_name argument) const {
+  struct admitted {
+    Input in;
+    bool is_staged;
+  };
+
+  // Refuses what can be neither read nor staged. The host cuts the pieces, so it waits for a count.
+  template <class Input>
+  admitted<sliced_t<Input>> admit(Input whole, argument_name argument) {
     const runtime::call call(name_, pool_.streams[0]);
-    bool staged = false;
-    if (in.size == 0) return staged;
-    in.for_each_pointer([&](auto& pointer) {
-      call.require_valid(pointer, in.size, argument);
+    if constexpr (is_counted<Input>) {
+      for_each_count(whole, [&](auto& count) { call.admit(count, 1, argument); });
+      use_streams(1);
+    }
+    admitted<sliced_t<Input>> job{slice(whole, 0, size_now(call, whole)), false};
+    job.in.for_each_array([&](auto& pointer, std::int64_t length) {
+      if (length == 0) return;
+      call.require_valid(pointer, length, argument);
       if (runtime::memory_facts(pointer, name_).is_ordinary()) {
-        staged = true;
+        job.is_staged = true;
       } else {
         pointer = call.reachable(pointer, argument);
       }
     });
-    return staged;
+    return job;
   }
 
   // A call on the k-th stream, counting round.
@@ -103,7 +113,7 @@ class pool_call {
   template <class Input>
   Input uploaded(Input in) {
     std::int64_t room = most_uploaded_bytes;
-    in.for_each_pointer([&](const void*) { room += staging_alignment; });
+    in.for_each_array([&](const void*, std::int64_t) { room += staging_alignment; });
     auto* buffer = room_for<unsigned char>(room);
     use_streams(1);
     await_start();
@@ -139,7 +149,7 @@ class pool_call {
   template <class Input>
   std::int64_t staged_piece(Input in) const {
     auto room = static_cast<std::int64_t>(staging_lane::buffer_bytes);
-    in.for_each_pointer([&](const void*) { room -= staging_alignment; });
+    in.for_each_array([&](const void*, std::int64_t) { room -= staging_alignment; });
     const std::int64_t most = room / reader<Input>::element_bytes;
     return clamped(in.size / 64, divide_up(most, 16), most);
   }
@@ -172,9 +182,9 @@ class pool_call {
   // The input with its ordinary memory moved to `buffer`. A zip may have other kinds too.
   template <class Input, class Copy>
   Input copied(Input in, unsigned char* buffer, const Copy& copy) const {
-    in.for_each_pointer([&](auto& pointer) {
+    in.for_each_array([&](auto& pointer, std::int64_t length) {
       if (!runtime::memory_facts(pointer, name_).is_ordinary()) return;
-      const std::size_t bytes = static_cast<std::size_t>(in.size) * sizeof(*pointer);
+      const std::size_t bytes = static_cast<std::size_t>(length) * sizeof(*pointer);
       copy(buffer, pointer, bytes);
       pointer = reinterpret_cast<bare_t<decltype(pointer)>>(buffer);
       buffer += round_up(bytes, staging_alignment);

@@ -8,14 +8,14 @@
 
 namespace gpuprim::detail {
 
-template <class Input, class Offset, class R>
+template <class Input, class Offsets, class R>
 class segment_blocks {
  public:
   using storage = block_storage<identity_t<R>>;
 
   template <class Emit>
   GPUPRIM_DEVICE static void reduce(const Input& in, const R& reducer,
-                                    const partition<Offset>& work, storage& memory,
+                                    const partition<Offsets>& work, storage& memory,
                                     const Emit& emit) {
     const team block = linear_block();
     // Offsets that cover little of the input make the segments seem longer than they are.
@@ -43,7 +43,7 @@ class segment_blocks {
   // Teams of lanes take the short segments side by side. Returns whether any others are left.
   template <class Emit>
   GPUPRIM_DEVICE static bool reduce_short(const Input& in, const R& reducer,
-                                          const partition<Offset>& work, const Emit& emit) {
+                                          const partition<Offsets>& work, const Emit& emit) {
     constexpr int piece = tiny_length<Input> - 1;
     const team block = linear_block();
     const int count = work.count();

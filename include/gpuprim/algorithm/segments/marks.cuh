@@ -12,8 +12,9 @@ struct tile_place {
   int left;
 };
 
-template <class Offset, int PerLane>
+template <class Offsets, int PerLane>
 class segment_marks {
+  using Offset = offset_t<Offsets>;
   static constexpr int tile = warp_size * PerLane;
   static constexpr int words_per_lane = PerLane / 4;
   static constexpr int windows_ahead = 2;
@@ -32,7 +33,7 @@ class segment_marks {
     int reach;  // of the next one, up to `left`
   };
 
-  GPUPRIM_DEVICE segment_marks(const partition<Offset>& work, mark_bytes& marks,
+  GPUPRIM_DEVICE segment_marks(const partition<Offsets>& work, mark_bytes& marks,
                                bounds& of_segments)
       : work_(work), marks_(marks), bounds_(of_segments) {}
 
@@ -101,7 +102,7 @@ class segment_marks {
     return false;
   }
 
-  const partition<Offset>& work_;
+  const partition<Offsets>& work_;
   mark_bytes& marks_;
   bounds& bounds_;
   int lane_ = lane_of(linear_block().rank);

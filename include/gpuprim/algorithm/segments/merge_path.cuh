@@ -7,22 +7,31 @@
 #pragma once
 
 #include <gpuprim/algorithm/segments/plan.cuh>
+#include <gpuprim/core/counted.cuh>
 
 namespace gpuprim::detail {
+
+// Offsets are an input of integers, and are worked on in at least 32 bits.
+template <class Offsets, class Stored = typename Offsets::value_type>
+using offset_t = std::conditional_t<(sizeof(Stored) < 4), std::int32_t, Stored>;
 
 // A warp's or block's share of the segments, numbered from 0 to `last`, and of the elements,
 // numbered from 0 to `size`. The first segment may have begun in an earlier partition, and the last
 // ends in a later one.
-template <class Offset>
+template <class Offsets>
 struct partition {
-  const Offset* offsets;  // from the first segment's on
+  using Offset = offset_t<Offsets>;
+
+  Offsets offsets;  // from the first segment's on
   int first_id;
   int last;
   int last_offset;  // `last` at the end of the path, where there is no further offset
   int size;
   Offset begin;  // in the whole input
 
-  GPUPRIM_DEVICE Offset offset(int segment) const { return offsets[min_of(segment, last_offset)]; }
+  GPUPRIM_DEVICE Offset offset(int segment) const {
+    return offsets.at(min_of(segment, last_offset));
+  }
 
   // Where an offset lies in the partition. Bad ones too stay inside it.
   GPUPRIM_DEVICE int place_of(Offset offset) const {
@@ -49,9 +58,11 @@ struct path_part {
   bool shares_segment;  // with a neighbour
 };
 
-template <class Offset>
+template <class Offsets>
 struct merge_path {
-  const Offset* offsets;
+  using Offset = offset_t<Offsets>;
+
+  Offsets offsets;
   Offset elements;
   int segments;
   int step_bits;  // a step is 2^step_bits elements, and the input has fewer than 2^29 of those
@@ -108,9 +119,9 @@ struct merge_path {
     return step_at(part.last_id, part.end) - step_at(part.first_id, part.begin);
   }
 
-  GPUPRIM_DEVICE partition<Offset> partition_of(const path_part<Offset>& part) const {
+  GPUPRIM_DEVICE partition<Offsets> partition_of(const path_part<Offset>& part) const {
     const int last = part.last_id - part.first_id;
-    return {offsets + part.first_id,
+    return {slice(offsets, part.first_id, last + 1),
             part.first_id,
             last,
             min_of(last + 1, segments - part.first_id),
@@ -128,7 +139,7 @@ struct merge_path {
   };
 
   GPUPRIM_DEVICE Offset offset(int id) const {
-    return clamped(offsets[min_of(id, segments)], 0, elements);
+    return clamped<Offset>(offsets.at(min_of(id, segments)), 0, elements);
   }
   GPUPRIM_DEVICE int step_at(int id, Offset element) const {
     return id + static_cast<int>(element >> step_bits);

@@ -20,11 +20,16 @@ inline constexpr std::size_t largest_segment_state = 2560;
 // partition, but perhaps not for an empty last.
 template <auto Method, class Input, class Offsets, class R, class Output>
 struct segments_task : task_base {
-  using Offset = typename Offsets::value_type;
-  using method = std::conditional_t<
-      Method == segment_method::blocks, segment_blocks<Input, Offset, R>,
-      std::conditional_t<Method == segment_method::tiles, segment_tiles<Input, Offset, R>,
-                         segment_teams<Input, Offset, R>>>;
+  using Offset = offset_t<Offsets>;
+  using elements_type = sliced_t<Input>;
+  using bounds_type = sliced_t<Offsets>;
+  using path_type = merge_path<bounds_type>;
+  using method =
+      std::conditional_t<Method == segment_method::blocks,
+                         segment_blocks<elements_type, bounds_type, R>,
+                         std::conditional_t<Method == segment_method::tiles,
+                                            segment_tiles<elements_type, bounds_type, R>,
+                                            segment_teams<elements_type, bounds_type, R>>>;
   using carry_type = carry<identity_t<R>>;
   static constexpr int partitions = Method == segment_method::blocks ? 1 : block_warps;
   static constexpr bool is_light = Method == segment_method::blocks && is_lean_kernel<Input, R> &&
@@ -42,17 +47,28 @@ struct segments_task : task_base {
   };
 
   Input in;
-  merge_path<Offset> path;
+  path_type whole_path;  // as if everything counted
   segments_mapping map;
   R reducer;
   Output out;
   std::int64_t first_result;
+  Offsets offsets;
 
   GPUPRIM_DEVICE carry_fixup<R, Output> fixup() const { return {reducer, out, first_result}; }
 
+  GPUPRIM_DEVICE path_type current_path() const {
+    path_type path = whole_path;
+    if (is_counted<Input>) path.elements = static_cast<Offset>(current_size(in));
+    if (is_counted<Offsets>) {
+      const std::int64_t left = current_size(offsets) - 1 - first_result;
+      path.segments = static_cast<int>(clamped(left, 0, path.segments));
+    }
+    return path;
+  }
+
   // What this warp will read first if the segments are even.
   GPUPRIM_DEVICE void prefetch() const {
-    const int lane = lane_of(linear_block().rank);
+    [[maybe_unused]] const int lane = lane_of(linear_block().rank);
     const int warp = warp_of(linear_block().rank);
     const auto mine = static_cast<unsigned>(linear_grid().rank * partitions + warp % partitions);
     const std::uint64_t fraction = (std::uint64_t{map.cuts.share} << 32U) / partitions * mine;
@@ -60,24 +76,32 @@ struct segments_task : task_base {
       return static_cast<std::int64_t>(multiply_high(static_cast<std::uint64_t>(whole), fraction));
     };
     const std::int64_t begin =
-        min_of(so_far_into(path.elements) + warp / partitions * map.warp_prefetch, in.size);
-    reader<Input>::prefetch(in, begin, min_of(begin + map.warp_prefetch, in.size));
-    if (warp < partitions) {
-      prefetch_sector(path.offsets + min_of(so_far_into(path.segments) + lane, path.segments));
+        min_of(so_far_into(whole_path.elements) + warp / partitions * map.warp_prefetch, in.size);
+    reader<elements_type>::prefetch(slice(in, 0, in.size), begin,
+                                    min_of(begin + map.warp_prefetch, in.size));
+    if constexpr (is_span<bounds_type>) {
+      const std::int64_t segment =
+          min_of(so_far_into(whole_path.segments) + lane, whole_path.segments);
+      if (warp < partitions) prefetch_sector(whole_path.offsets.data + segment);
     }
   }
 
   GPUPRIM_DEVICE void operator()(const task_context<storage>& context) const {
     const team block = linear_block();
     storage& memory = context.storage;
+    const path_type path = current_path();
     const bool alone = map.block_segments > 0;
+    if (is_counted<Offsets> && alone && linear_grid().rank * map.block_segments >= path.segments) {
+      return;
+    }
     const path_part<Offset> ours =
         alone ? path.segments_from(linear_grid().rank * map.block_segments, map.block_segments)
-              : find_block_part(memory.of_block);
+              : find_block_part(path, memory.of_block);
     sparse_meeting<carry_type> blocks(context.scratch, linear_grid());
     if (!alone && !ours.shares_segment && block.rank == block.size - 1) blocks.pass();
 
-    reduce_partition(path.partition_of(partitions == 1 ? ours : find_warp_part(ours)), memory);
+    reduce_partition(path.partition_of(partitions == 1 ? ours : find_warp_part(path, ours)),
+                     memory);
     context.input_is_read();
 
     if (partitions > 1) sync_block();
@@ -95,7 +119,8 @@ struct segments_task : task_base {
   }
 
   // One warp searches for the whole block.
-  GPUPRIM_DEVICE path_part<Offset> find_block_part(path_part<Offset>& found) const {
+  GPUPRIM_DEVICE path_part<Offset> find_block_part(const path_type& path,
+                                                   path_part<Offset>& found) const {
     if (linear_block().rank < warp_size) {
       path_part<Offset> part =
           path.part_of(path.segments_from(0, path.segments), linear_grid(), map.cuts);
@@ -111,14 +136,15 @@ struct segments_task : task_base {
   }
 
   // A warp's cuts may move by a quarter of its share.
-  GPUPRIM_DEVICE path_part<Offset> find_warp_part(const path_part<Offset>& ours) const {
+  GPUPRIM_DEVICE path_part<Offset> find_warp_part(const path_type& path,
+                                                  const path_part<Offset>& ours) const {
     const int snap = path.partition_of(ours).size / (4 * block_warps);
     const int drift = min_of(map.cuts.drift, snap >> path.step_bits);
     return path.part_of(ours, {warp_of(linear_block().rank), block_warps},
                         {share_of_each(block_warps), drift, snap});
   }
 
-  GPUPRIM_DEVICE void reduce_partition(const partition<Offset>& work, storage& memory) const {
+  GPUPRIM_DEVICE void reduce_partition(const partition<bounds_type>& work, storage& memory) const {
     carry_type& ends = memory.carries[warp_of(linear_block().rank) % partitions];
     if (linear_block().rank % (block_threads / partitions) == 0) {
       ends = {reducer.identity(), reducer.identity(), work.last > 0 ? work.first_id : -1};
@@ -132,7 +158,7 @@ struct segments_task : task_base {
         fixup().put(work.first_id + segment, state);
       }
     };
-    const Input elements = slice(in, static_cast<std::int64_t>(work.begin), work.size);
+    const elements_type elements = slice(in, static_cast<std::int64_t>(work.begin), work.size);
     method::reduce(elements, reducer, work, memory.of_method, emit);
   }
 };
@@ -148,10 +174,10 @@ void run_segments(const runtime::call& call, const Input& in, const Offsets& off
     const std::int64_t segments = min_of(out.size - first, most_segments_at_once);
     const segments_plan plan = plan_segments(Method, {in.size, segments}, work,
                                              device_for<task>(call), call.tuning().segments);
-    const merge_path<typename task::Offset> path{
-        offsets.data + first, static_cast<typename task::Offset>(in.size),
+    const typename task::path_type path{
+        slice(offsets, first, segments + 1), static_cast<typename task::Offset>(in.size),
         static_cast<int>(segments), plan.map.step_bits, line_of(work)};
-    run(call, task{{}, in, path, plan.map, reducer, out, first}, plan.launch);
+    run(call, task{{}, in, path, plan.map, reducer, out, first, offsets}, plan.launch);
   }
 }
 
@@ -170,11 +196,12 @@ void choose_and_run_segments(const runtime::call& call, const Input& in, const O
   run_segments<teams>(call, in, offsets, reducer, out);
 }
 
-template <class Input, class Offset, class R, class Output>
-void reduce_segments(const runtime::call& call, const Input& in, span_input<Offset> offsets,
+template <class Input, class Offsets, class R, class Output>
+void reduce_segments(const runtime::call& call, const Input& in, const Offsets& offsets,
                      const R& reducer, const Output& out) {
   reduce_by_estimate(
-      reducer, out, [&] { return segment_jobs<Input, Offset>{in, offsets.data}; },
+      reducer, out,
+      [&] { return segment_jobs<Input, sliced_t<Offsets>>{in, slice(offsets, 0, offsets.size)}; },
       [&](const auto& chosen, const auto& to) {
         choose_and_run_segments(call, in, offsets, chosen, to);
       });

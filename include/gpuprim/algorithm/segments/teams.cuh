@@ -22,7 +22,7 @@ GPUPRIM_DEVICE int place_by_key(int key, int lane) {
   return count_ones(larger | (equal & ((1U << lane) - 1)));
 }
 
-template <class Input, class Offset, class R>
+template <class Input, class Offsets, class R>
 class segment_teams {
   using read = reader<Input>;
 
@@ -38,12 +38,12 @@ class segment_teams {
 
   template <class Emit>
   GPUPRIM_DEVICE static void reduce(const Input& in, const R& reducer,
-                                    const partition<Offset>& work, storage& memory,
+                                    const partition<Offsets>& work, storage& memory,
                                     const Emit& emit) {
     const int lane = lane_of(linear_block().rank);
     turn* turns = &memory[linear_block().rank - lane];
-    Offset from = work.offset(lane);
-    Offset to = work.offset(lane + 1);
+    offset_t<Offsets> from = work.offset(lane);
+    offset_t<Offsets> to = work.offset(lane + 1);
     const int segments = work.count();
 
     GPUPRIM_NO_UNROLL
@@ -93,8 +93,8 @@ class segment_teams {
 
   template <class Emit>
   GPUPRIM_DEVICE static void take_turns(const Input& in, const R& reducer,
-                                        const partition<Offset>& work, const turn* turns, int count,
-                                        const Emit& emit) {
+                                        const partition<Offsets>& work, const turn* turns,
+                                        int count, const Emit& emit) {
     const int lane = lane_of(linear_block().rank);
     GPUPRIM_NO_UNROLL
     for (int done = 0; done < count;) {

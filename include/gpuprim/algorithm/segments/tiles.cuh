@@ -11,7 +11,7 @@
 
 namespace gpuprim::detail {
 
-template <class Input, class Offset, class R>
+template <class Input, class Offsets, class R>
 class segment_tiles {
   using read = reader<Input>;
   using state_type = identity_t<R>;
@@ -25,7 +25,7 @@ class segment_tiles {
   // Any pitch puts the ends of some even segments in one bank. With this one they are few.
   static constexpr int pitch = warp_size + 3;
 
-  using marker = segment_marks<Offset, per_lane>;
+  using marker = segment_marks<Offsets, per_lane>;
   using elements = batch<value_type, per_lane>;
   // To unpack narrow elements would be to wait for them.
   using packed_elements = batch<std::uint32_t, word_count<elements>>;
@@ -43,7 +43,7 @@ class segment_tiles {
 
   template <class Emit>
   GPUPRIM_DEVICE static void reduce(const Input& in, const R& reducer,
-                                    const partition<Offset>& work, storage& memory,
+                                    const partition<Offsets>& work, storage& memory,
                                     const Emit& emit) {
     const segment_tiles tiles(in, reducer, work, memory);
     const team lanes{tiles.lane_, warp_size};
@@ -68,7 +68,7 @@ class segment_tiles {
   // A segment with this much left is better read on its own.
   static constexpr int long_length = 2 * tile;
 
-  GPUPRIM_DEVICE segment_tiles(const Input& in, const R& reducer, const partition<Offset>& work,
+  GPUPRIM_DEVICE segment_tiles(const Input& in, const R& reducer, const partition<Offsets>& work,
                                storage& memory)
       : in_(in), reducer_(reducer), work_(work), memory_(memory[warp_of(linear_block().rank)]) {}
 
@@ -187,7 +187,7 @@ class segment_tiles {
 
   const Input& in_;
   const R& reducer_;
-  const partition<Offset>& work_;
+  const partition<Offsets>& work_;
   int lane_ = lane_of(linear_block().rank);
   warp_memory& memory_;
 };

@@ -14,16 +14,19 @@ GPUPRIM_DEVICE double without_noise(double sum, double noise) {
   return sum - clamped(sum, -noise, noise);
 }
 
-// Member `Index` of each pair, as an F.
-template <class F, std::size_t Index, class Pairs>
-struct factors_of {
-  const Pairs& pairs;
-  GPUPRIM_DEVICE F operator()(int k) const { return convert<F>(gpuprim::get<Index>(pairs[k])); }
-};
+// Member `Index` of each pair.
+template <std::size_t Index, class Pair, int N>
+GPUPRIM_DEVICE auto factors_of(const batch<Pair, N>& pairs) {
+  return batch_of<tuple_element_t<Index, Pair>, N>(
+      [&](int k) { return gpuprim::get<Index>(pairs[k]); });
+}
 
-template <class F, class Pair, int N, class Pairs = batch<Pair, N>>
+template <class F, class Pair, int N>
 GPUPRIM_DEVICE F quick_dot(const batch<Pair, N>& pairs) {
-  return sum_of_products<N>(factors_of<F, 0, Pairs>{pairs}, factors_of<F, 1, Pairs>{pairs});
+  const auto left = factors_of<0>(pairs);
+  const auto right = factors_of<1>(pairs);
+  return sum_of_products<N>([&](int k) { return convert_at<F>(left, k); },
+                            [&](int k) { return convert_at<F>(right, k); });
 }
 
 template <class T, class F>
@@ -55,7 +58,7 @@ struct float_dot : orderless {
   GPUPRIM_DEVICE void absorb_batch(state& s, const batch<zipped<A, B>, N>& pairs, Indices) const {
     constexpr bool are_floats = converts_exactly<A, float> && converts_exactly<B, float>;
     const auto quick = quick_dot<std::conditional_t<are_floats, float, double>>(pairs);
-    if (is_moderate(convert<float>(quick))) {
+    if ((has_narrow_range<A> && has_narrow_range<B>) || is_moderate(convert<float>(quick))) {
       s.sum += convert<double>(quick);
     } else {
       for_each_slowly(pairs, [&](const zipped<A, B>& pair) { absorb_one(*this, s, pair, 0); });

@@ -6,6 +6,7 @@
 #include <gpuprim/core/estimate.cuh>
 #include <gpuprim/core/operator.cuh>
 #include <gpuprim/op/exact/fixed_point.cuh>
+#include <gpuprim/op/sum.cuh>
 
 namespace gpuprim::detail {
 
@@ -35,12 +36,6 @@ struct float_interval_sum : orderless {
     return {from_bits<float>(low & high), low == high || sum.low == sum.high};
   }
 };
-
-// What rounding took from sum = a + b, by Knuth's two-sum.
-GPUPRIM_DEVICE double error_of(double sum, double a, double b) {
-  const double taken = sum - a;
-  return (a - (sum - taken)) + (b - taken);
-}
 
 // A plain sum, shrunk lest it overflow, and an interval around all that it rounded away.
 struct double_interval_sum : orderless {
@@ -75,8 +70,8 @@ struct double_interval_sum : orderless {
   // A batch is shrunk only as a whole, unless its sum could overflow.
   template <int N, class Indices>
   GPUPRIM_DEVICE void absorb_batch(state& sum, const batch<double, N>& xs, Indices) const {
-    const auto is_moderate = [&](int k) { return is_below(xs[k], 0x1p1016); };
-    if (!tree<N>(is_moderate, [](bool left, bool right) { return left && right; })) {
+    if (!tree<N>([&](int k) { return is_moderate(xs[k]); },
+                 [](bool left, bool right) { return left && right; })) {
       return for_each_slowly(xs, [&](double x) { absorb(sum, x, 0); });
     }
     const auto add = [&](double a, double b) {
