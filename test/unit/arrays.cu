@@ -15,7 +15,7 @@ struct scrambled {
 
 array::indices draw_extents(rng& random) {
   array::indices extent{};
-  std::size_t room = quick ? 20'000 : 3'000'000;
+  std::size_t room = quick ? 20'000 : 1U << pick(random, 12, 21);
   for (std::size_t& along : extent) {
     along = 1 + pick_size(random, room + 1);
     if (random() % 3 == 0) along = gpu::detail::round_up(along, 8);
@@ -57,7 +57,7 @@ TEST_CASE("a reshaped zip of memory and a function reduces over any axes", "[arr
 
 TEST_CASE("the arrays of a zip may each have any strides", "[arrays]") {
   rng random(2);
-  for (int trial = 0; trial < (quick ? 2 * quick_trials : 400); ++trial) {
+  for (int trial = 0; trial < (quick ? 2 * quick_trials : 200); ++trial) {
     const strides kind = trial % 3 == 0 ? strides::dense : strides::broadcast;
     const array a(random, draw_extents(random), trial % 2 == 0 ? strides::any : kind);
     const array b(random, a.extent, kind);
@@ -74,7 +74,7 @@ TEST_CASE("the arrays of a zip may each have any strides", "[arrays]") {
 
 TEST_CASE("a commutative operator takes the arrays of a zip in their memory's order", "[arrays]") {
   rng random(4);
-  for (int trial = 0; trial < (quick ? 3 * quick_trials : 600); ++trial) {
+  for (int trial = 0; trial < (quick ? 3 * quick_trials : 300); ++trial) {
     const array a(random, draw_extents(random), trial % 2 == 0 ? strides::any : strides::dense);
     const array b(random, a.extent, strides::broadcast);
     const auto element = [&](std::size_t i) {

@@ -19,8 +19,7 @@ GPUPRIM_DEVICE auto address_of(const Operand& operand, std::int64_t i) {
 template <class Operand>
 GPUPRIM_DEVICE bool is_column_major([[maybe_unused]] const Operand& operand) {
   if constexpr (is_strided<Operand>) {
-    return operand.map.count == 2 && operand.map.loop[1].stride > 0 &&
-           operand.map.stride() > operand.map.loop[1].stride;
+    return operand.map.count == 2 && operand.map.stride() > operand.map.loop[1].stride;
   } else {
     return false;
   }

@@ -6,9 +6,6 @@
 
 namespace gpuprim::detail {
 
-// The row-major index of the k-th element in column-major order.
-GPUPRIM_DEVICE int down_columns(int k, int rows, int width) { return k % rows * width + k / rows; }
-
 // Some whole rows, or a part of one. Indices count from the tile's first element.
 template <class Tile, class Result, class F>
 struct held_rows {
@@ -31,7 +28,7 @@ struct held_rows {
     const bool goes_down = rows > 1 && is_column_major(out);  // and so takes no packs
     GPUPRIM_NO_UNROLL
     for (int k = block.size - 1 - block.rank; k < range.peeled_count(); k += block.size) {
-      const int i = goes_down ? down_columns(k, rows, width.length) : range.peeled(k);
+      const int i = goes_down ? k % rows * width.length + k / rows : range.peeled(k);
       out.put(i, image_at(tile.at(i), i));
     }
   }

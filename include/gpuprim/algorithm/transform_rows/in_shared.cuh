@@ -51,11 +51,7 @@ struct rows_in_shared_task : task_base {
     const tile_type tile(memory + map.tile_offset, range.packs_begin, map.swizzles);
 
     open_rows(map.teams, context.storage.of_rows);
-    if (ours.rows > 1 && is_column_major(from)) {
-      hold_columns(from, ours, tile);
-    } else {
-      hold(from, range, tile);
-    }
+    hold(from, range, tile);
     sync_block();
     reduce(ours, tile, results, context.storage);
     sync_block();
@@ -92,25 +88,6 @@ struct rows_in_shared_task : task_base {
       if (k + block.size < range.peeled_count()) x[0] = from.at(range.peeled(k + block.size));
     }
     finish_copies_to_shared();
-  }
-
-  // Neighbouring threads load single elements down the columns.
-  GPUPRIM_DEVICE void hold_columns(const Input& from, const block_part& ours,
-                                   const tile_type& tile) const {
-    constexpr int n = min_of(batch_size<read>, composed_rows_at_once(sizeof(T), 1));
-    const team block = linear_block();
-    GPUPRIM_NO_UNROLL
-    for (int first = block.rank; first < ours.size(); first += n * block.size) {
-      const auto places = batch_of<int, n>([&](int k) {
-        return down_columns(min_of(first + k * block.size, ours.size() - 1), ours.rows,
-                            ours.length);
-      });
-      const auto xs = batch_of<T, n>([&](int k) { return from.at(places[k]); });
-      GPUPRIM_UNROLL
-      for (int k = 0; k < n; ++k) {
-        if (first + k * block.size < ours.size()) tile.store(places[k], xs[k]);
-      }
-    }
   }
 
   // Each thread of a row's team takes one piece, so merging them in order keeps the elements'.
