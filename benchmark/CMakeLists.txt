@@ -5,7 +5,8 @@ find_package(benchmark REQUIRED)
 
 set(sources main.cu sums.cu integers.cu floats.cu composed.cu elementwise.cu segments.cu axes.cu
             batches.cu host_memory.cu cliffs/narrow.cu cliffs/floats.cu cliffs/composed.cu
-            cliffs/exact.cu cliffs/wide.cu composing.cu transform_rows.cu)
+            cliffs/exact.cu cliffs/wide.cu composing.cu transform_rows.cu scans.cu
+            selection.cu cliffs/scans.cu)
 if(GPUPRIM_EMULATOR)
   gpuprim_add_lint_only(benchmarks ${sources} tuning.cu)
   return()

@@ -80,6 +80,15 @@ void add_conversion(std::size_t size, std::size_t skip) {
           });
 }
 
+struct scan_in_block {
+  __device__ float operator()(float x) const { return gpu::block_scan(x).inclusive; }
+};
+
+template <int Width>
+struct scan_in_warp {
+  __device__ float operator()(float x) const { return gpu::warp_scan<Width>(x).inclusive; }
+};
+
 struct reduce_in_block {
   __device__ float operator()(float x) const { return gpu::block_reduce(x); }
 };
@@ -104,6 +113,12 @@ void add_collective_row(const std::string& name, algorithm in_cub, unsigned grou
                           at.out<float>());
             };
             work.is_right = [=](window at) {
+              if (in_cub == algorithm::block_scan_workload || in_cub == algorithm::warp_scan_workload) {
+                // The rounds converge, on the scan of x + that scan / 2^12.
+                double prefix = 0;
+                for (unsigned k = 0; k < group; ++k) prefix = (prefix + fetch(at.in<float>() + k)) / (1 - 0x1p-12);
+                return std::fabs(fetch(at.out<float>() + group - 1) - prefix) < 1e-4;
+              }
               // The rounds converge.
               const float sum = fetch(at.out<float>()) * (1 - static_cast<float>(group) * 0x1p-12F);
               return same_as<op::sum>{}(at.in<float>(), {0, group}, sum);
@@ -121,6 +136,8 @@ void add_warp_rows() {
   for (const unsigned size : {64U * 256U, unsigned{MiB}}) {
     add_collective_row<reduce_in_warp<Width>>("warp_reduce/" + std::to_string(Width) + " lanes",
                                               algorithm::warp_workload, Width, 256, size);
+    add_collective_row<scan_in_warp<Width>>("warp_scan/" + std::to_string(Width) + " lanes",
+                                              algorithm::warp_scan_workload, Width, 256, size);
   }
 }
 
@@ -146,6 +163,7 @@ void add_elementwise_rows(draws& draw) {
     for (const unsigned size : {64 * threads, unsigned{MiB}}) {
       add_collective_row<reduce_in_block>("block_reduce", algorithm::block_workload, threads,
                                           threads, size);
+      add_collective_row<scan_in_block>("block_scan", algorithm::block_scan_workload, threads, threads, size);
     }
   }
   add_warp_rows<8>();

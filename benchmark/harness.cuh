@@ -130,6 +130,8 @@ void add_transform_rows_rows(draws& draw);
 void add_composing_rows(draws& draw);
 void add_batch_rows(draws& draw);
 void add_host_rows(draws& draw);
+void add_scan_rows(draws& draw);
+void add_selection_rows(draws& draw);
 
 void add_narrow_cliffs(draws& draw);
 void add_float_cliffs(draws& draw);
@@ -137,5 +139,6 @@ void add_composed_cliffs(draws& draw);
 void add_exact_cliffs(draws& draw);
 void add_wide_cliffs(draws& draw);
 void add_transform_rows_cliffs(draws& draw);
+void add_scan_cliffs(draws& draw);
 
 }  // namespace bench

@@ -170,7 +170,7 @@ int main(int argc, char** argv) try {
         bench::add_axis_rows, bench::add_batch_rows, bench::add_host_rows, bench::add_narrow_cliffs,
         bench::add_float_cliffs, bench::add_composed_cliffs, bench::add_exact_cliffs,
         bench::add_wide_cliffs, bench::add_composing_rows, bench::add_transform_rows_rows,
-        bench::add_transform_rows_cliffs}) {
+        bench::add_transform_rows_cliffs, bench::add_scan_rows, bench::add_selection_rows, bench::add_scan_cliffs}) {
     add(draw);
   }
 

@@ -8,6 +8,10 @@
 
 #include <cub/block/block_reduce.cuh>
 #include <cub/device/device_reduce.cuh>
+#include <cub/block/block_scan.cuh>
+#include <cub/device/device_scan.cuh>
+#include <cub/device/device_select.cuh>
+#include <cub/warp/warp_scan.cuh>
 #include <cub/device/device_segmented_reduce.cuh>
 #include <cub/device/device_transform.cuh>
 #include <cub/warp/warp_reduce.cuh>
@@ -99,6 +103,64 @@ cudaError_t segment_sums(const peer_arguments& a, const peer_resources& r) {
   return cub::DeviceSegmentedReduce::Sum(t.scratch, t.bytes, t.in, t.as<float>(), a.count, offsets,
                                          offsets + 1, t.stream);
 }
+
+template <class T>
+cudaError_t scan(const peer_arguments& a, const peer_resources& r) {
+  typed<T> t(a, r);
+  using total = typename typed<T>::total;
+  if constexpr (std::is_same_v<T, total>) {
+    return cub::DeviceScan::InclusiveSum(t.scratch, t.bytes, t.in, t.template as<T>(), t.size, t.stream);
+  } else {
+    return cub::DeviceScan::InclusiveScanInit(t.scratch, t.bytes, t.in, t.template as<total>(), cuda::std::plus<total>{}, total{0}, t.size, t.stream);
+  }
+}
+
+cudaError_t scan_by_key(const peer_arguments& a, const peer_resources& r) {
+  typed<float> t(a, r);
+  return cub::DeviceScan::InclusiveSumByKey(t.scratch, t.bytes, static_cast<const int*>(a.second), t.in, t.as<float>(), t.size, cuda::std::equal_to<>{}, t.stream);
+}
+
+// The last word of the scratch takes the count.
+int* count_in(typed<float>& t) {
+  t.bytes -= sizeof(int);
+  return reinterpret_cast<int*>(static_cast<char*>(t.scratch) + t.bytes);
+}
+
+cudaError_t copy_if(const peer_arguments& a, const peer_resources& r) {
+  typed<float> t(a, r);
+  int* count = count_in(t);
+  return cub::DeviceSelect::If(t.scratch, t.bytes, t.in, t.as<float>(), count, t.size, is_less::for_percent(a.count), t.stream);
+}
+
+cudaError_t sums_by_key(const peer_arguments& a, const peer_resources& r) {
+  typed<float> t(a, r);
+  int* count = count_in(t);
+  return cub::DeviceReduce::ReduceByKey(t.scratch, t.bytes, static_cast<const int*>(a.second), t.as<int>() + a.count, t.in, t.as<float>(), count, cuda::std::plus<float>{}, t.size, t.stream);
+}
+
+// CUB's storage needs a barrier before its next use.
+template <int Threads>
+struct scan_in_block {
+  __device__ float operator()(float x) const {
+    using scan = cub::BlockScan<float, Threads, cub::BLOCK_SCAN_WARP_SCANS>;
+    __shared__ typename scan::TempStorage storage;
+    float prefix = 0;
+    scan(storage).InclusiveSum(x, prefix);
+    __syncthreads();
+    return prefix;
+  }
+};
+
+template <int Width>
+struct scan_in_warp {
+  __device__ float operator()(float x) const {
+    using scan = cub::WarpScan<float, Width>;
+    __shared__ typename scan::TempStorage storage[256 / Width];
+    float prefix = 0;
+    scan(storage[threadIdx.x / Width]).InclusiveSum(x, prefix);
+    return prefix;
+  }
+};
 
 template <int Threads>
 struct reduce_and_broadcast {
@@ -206,7 +268,16 @@ peer_call find_for(algorithm which) {
   if (which == algorithm::argmax) return extreme<T, algorithm::argmax>;
   if (which == algorithm::add) return add<T>;
   if (which == algorithm::pricing_summary) return summarise_prices;
+  if constexpr (sizeof(T) == 4) {
+    if (which == algorithm::scan) return scan<T>;
+  }
   if constexpr (std::is_same_v<T, float>) {
+    if (which == algorithm::scan_by_key) return scan_by_key;
+    if (which == algorithm::copy_if) return copy_if;
+    if (which == algorithm::sums_by_key) return sums_by_key;
+    if (which == algorithm::block_scan_workload)
+      return run_workload<scan_in_block, 0, 32, 64, 128, 256, 512, 1024>;
+    if (which == algorithm::warp_scan_workload) return run_workload<scan_in_warp, 256, 8, 32>;
     if (which == algorithm::power_sums) return sum_powers<48, 72, 128, 256>;
     if (which == algorithm::thrust_sum) return thrust_sum;
     if (which == algorithm::segment_sums) return segment_sums;

@@ -21,12 +21,27 @@ enum class algorithm {
   add,           // of `in` and `second`
   segment_sums,  // `count` segments with the int offsets `second`
   row_sums,      // `count` rows
-  // Both are in block_workload.cuh.
+  scan,
+  scan_by_key,  // with the int keys `second`
+  copy_if,      // is_less::for_percent(count)
+  sums_by_key,  // of `count` runs of the int keys `second`; the keys follow the sums
+  // These are in block_workload.cuh.
   block_workload,
   warp_workload,
+  block_scan_workload,
+  warp_scan_workload,
   // Both are in cliffs/wide_workloads.cuh.
   power_sums,  // `count` of them
   pricing_summary,
+};
+
+struct is_less {
+  static constexpr bool coherent_loads = true;
+  float limit;
+
+  // Passes that share of values that are uniform in (-1, 1).
+  static is_less for_percent(std::int64_t percent) { return {static_cast<float>(percent) / 50 - 1}; }
+  __device__ bool operator()(float x) const { return x < limit; }
 };
 
 struct peer_arguments {

@@ -13,6 +13,7 @@ OPERATORS: dict[str, Callable[[torch.Tensor, list[int]], object]] = {
     "max": lambda x, axes: x.amax(axes),
     "norm2": lambda x, axes: torch.linalg.vector_norm(x, dim=axes),
     "argmax": lambda x, axes: x.argmax(axes[0]),
+    "cumsum": lambda x, axes: x.cumsum(axes[0]),
     "logsumexp": lambda x, axes: x.logsumexp(axes),
     "moments": lambda x, axes: torch.var_mean(x, axes, correction=0),
 }

@@ -16,8 +16,8 @@ target_link_libraries(gpuprim_test_main PUBLIC Catch2::Catch2)
 
 # The same tests run on the emulator and on a GPU. Each file's tests carry its name as their tag.
 set(topics arrays axes batch collectives composition counted elements elementwise exact flat_inputs
-           inputs multi_stream operators overflow planners runtime segments skeleton statistics
-           transform_rows)
+           inputs kernel_scans multi_stream operators overflow planners runtime scan_axes scans
+           segments selection skeleton statistics transform_rows)
 if(GPUPRIM_EMULATOR)
   list(APPEND topics devices launches scheduler)
 endif()

@@ -29,11 +29,7 @@ class axis_list {
   unsigned mask(int rank, const char* call) const {
     unsigned listed = 0;
     for (const int axis : axes_) {
-      if (axis < 0 || axis >= rank) {
-        detail::fail(cudaErrorInvalidValue, call,
-                     "axis %d is out of range; an array of rank %d has the axes 0 to %d", axis,
-                     rank, rank - 1);
-      }
+      detail::require_axis(axis, rank, call);
       if ((listed >> axis & 1U) != 0) {
         detail::fail(cudaErrorInvalidValue, call, "axis %d is repeated; list each axis once", axis);
       }

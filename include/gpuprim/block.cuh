@@ -1,4 +1,4 @@
-// gpu::block_reduce, for use inside a kernel.
+// gpu::block_reduce and block_scan, for use inside a kernel.
 #pragma once
 
 #include <gpuprim/platform/hide_macros.cuh>
@@ -6,6 +6,7 @@
 #include <gpuprim/collective/block.cuh>
 #include <gpuprim/collective/rake.cuh>
 #include <gpuprim/collective/shared_tree.cuh>
+#include <gpuprim/collective/user_scan.cuh>
 
 #include <gpuprim/warp.cuh>
 
@@ -45,6 +46,17 @@ template <block_algorithm Algorithm = block_algorithm::shuffle, class T, class O
           detail::if_value<T> = 0>
 GPUPRIM_DEVICE result_t<T, Op> block_reduce(T value, const Op& op = {}) {
   return block_reduce<Algorithm>(detail::one_per_thread(value, op));
+}
+
+// Gives each thread the results before it, through it, and of the whole block, by the same rules.
+template <class T, class Op>
+GPUPRIM_DEVICE scanned<result_t<T, Op>> block_scan(const accumulator<T, Op>& mine) {
+  return detail::finished(mine.reducer(), detail::scan_block(mine.reducer(), mine.state(), detail::this_block()));
+}
+
+template <class T, class Op = op::sum, detail::if_value<T> = 0>
+GPUPRIM_DEVICE scanned<result_t<T, Op>> block_scan(T value, const Op& op = {}) {
+  return block_scan(detail::one_per_thread(value, op));
 }
 
 }  // namespace gpuprim

@@ -4,17 +4,11 @@
 #include <gpuprim/platform/hide_macros.cuh>
 
 #include <gpuprim/algorithm/segments/segments.cuh>
+#include <gpuprim/core/offsets.cuh>
 #include <gpuprim/reduce.cuh>
 
 namespace gpuprim {
 namespace detail {
-
-template <class Offsets>
-input_t<Offsets> describe_offsets(const Offsets& offsets, const char* call) {
-  static_assert(is_integer<element_t<Offsets>> && !std::is_same_v<element_t<Offsets>, bool>,
-                "gpuprim: offsets must be an input of integers of up to 64 bits.");
-  return describe_input<void>(offsets, call, "offsets");
-}
 
 template <class Offsets>
 struct is_bad_offset {

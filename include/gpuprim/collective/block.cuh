@@ -38,20 +38,22 @@ GPUPRIM_DEVICE State block_merge(const R& reducer, State state, team block,
   return merge_teams(reducer, state, {lane, takes_whole_warp ? warp_size : count});
 }
 
-// Each thread of a block of whole warps gets the merged states of the threads before it.
-template <class R, class State>
-GPUPRIM_DEVICE State block_scan(const R& reducer, const State& state, team block,
-                                block_storage<State>& storage) {
+// Each warp's last thread brings its total, and all its threads get the totals of the warps before
+// it, merged behind before_block(the block's total). Warp 0 calls that, and its lane 0 answers.
+template <class R, class State, class Storage, class BeforeBlock>
+GPUPRIM_DEVICE State scan_warps(const R& reducer, const State& total, team block, Storage& storage,
+                                const BeforeBlock& before_block) {
   const int lane = lane_of(block.rank);
   const int warp = warp_of(block.rank);
-  const State in_warp = scan_lanes(reducer, state, lane, lane);
-  const slot_use write{lane == warp_size - 1 && warp < most_warps - 1, warp};
-  State of_warps = exchange(in_warp, storage, write, {lane < warp, lane}, block_barrier{});
-  of_warps = scan_lanes(reducer, of_warps, lane, lane < warp ? lane : 0);
-  const State earlier_warps = shuffle(all_lanes, of_warps, warp - 1);
-  const State earlier_lanes = shuffle(all_lanes, in_warp, lane - 1);
-  return reducer.merge(warp > 0 ? earlier_warps : reducer.identity(),
-                       lane > 0 ? earlier_lanes : reducer.identity());
+  const int count = warp_of(block.size + warp_size - 1);
+  const slot_use of_warps{block.rank < count, lane};
+  const bool is_last = lane == warp_size - 1 || block.rank == block.size - 1;
+  State state = exchange(total, storage, {is_last, warp}, of_warps, block_barrier{});
+  if (warp == 0) {
+    const scanned<State> warps = scan_team(reducer, state, {lane < count ? lane : 0, count}, lane);
+    state = reducer.merge(shuffle(all_lanes, before_block(warps.total), 0), warps.exclusive);
+  }
+  return exchange(state, storage, of_warps, {true, warp}, block_barrier{});
 }
 
 }  // namespace gpuprim::detail

@@ -4,7 +4,17 @@
 #include <gpuprim/core/operator.cuh>
 #include <gpuprim/tuning/kernels.cuh>
 
-namespace gpuprim::detail {
+namespace gpuprim {
+
+// What warp_scan and block_scan give each thread.
+template <class Result>
+struct scanned {
+  Result exclusive;
+  Result inclusive;
+  Result total;
+};
+
+namespace detail {
 
 // Calls merge_at(1), merge_at(2), merge_at(4) ... below `size`. Large states would bloat the code.
 template <class State, class MergeAt>
@@ -49,14 +59,25 @@ GPUPRIM_DEVICE State merge_teams(const R& reducer, State state, team lanes) {
   }
 }
 
-// Each lane of a full warp gets its state, merged behind those of the `reach` lanes before it.
+// Each lane gets its state, merged behind those of the `reach` lanes before it, fewer than `size`.
 template <class R, class State>
-GPUPRIM_DEVICE State scan_lanes(const R& reducer, State state, int lane, int reach) {
-  for_each_level<State>(warp_size, [&](int distance) {
-    const State left = shuffle(all_lanes, state, lane - distance);
+GPUPRIM_DEVICE State scan_lanes(const R& reducer, State state, int reach, int size = warp_size,
+                                unsigned mask = all_lanes) {
+  for_each_level<State>(size, [&](int distance) {
+    const State left = shuffle_up(mask, state, distance);
     if (distance <= reach) state = reducer.merge(left, state);
   });
   return state;
+}
+
+// Each lane of a team gets the states before its own, through its own, and of the whole team.
+template <class R, class State>
+GPUPRIM_DEVICE scanned<State> scan_team(const R& reducer, const State& state, team lanes, int lane,
+                                        unsigned mask = all_lanes) {
+  const State inclusive = scan_lanes(reducer, state, lanes.rank, lanes.size, mask);
+  const State left = shuffle_up(mask, inclusive, 1);
+  return {lanes.rank > 0 ? left : reducer.identity(), inclusive,
+          shuffle(mask, inclusive, lane - lanes.rank + lanes.size - 1)};
 }
 
 // Whether merge(a, b) and merge(b, a) are known to give the same bits.
@@ -81,4 +102,23 @@ GPUPRIM_DEVICE State warp_merge(const R& reducer, const State& state, team block
   return shuffle(mask, merge_lanes(reducer, state, {rank, size}, mask), first);
 }
 
-}  // namespace gpuprim::detail
+// The same groups, scanned.
+template <int Width, class R, class State>
+GPUPRIM_DEVICE scanned<State> scan_warp(const R& reducer, const State& state, team block) {
+  const int rank = block.rank & (Width - 1);
+  const int lane = lane_of(block.rank);
+  const int size = min_of(Width, block.size - (block.rank - rank));
+  if (Width == warp_size ? size == warp_size : converged_lanes() == all_lanes) {
+    return scan_team(reducer, state, {rank, Width}, lane);
+  }
+  return scan_team(reducer, state, {rank, size}, lane, lane_mask(lane - rank, size));
+}
+
+template <class R, class State>
+GPUPRIM_DEVICE scanned<finish_t<R>> finished(const R& reducer, const scanned<State>& states) {
+  return {reducer.finish(states.exclusive), reducer.finish(states.inclusive),
+          reducer.finish(states.total)};
+}
+
+}  // namespace detail
+}  // namespace gpuprim

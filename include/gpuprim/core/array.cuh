@@ -116,6 +116,12 @@ constexpr bool is_array_of_rank() {
   return false;
 }
 
+inline void require_axis(int axis, int rank, const char* call) {
+  if (axis >= 0 && axis < rank) return;
+  fail(cudaErrorInvalidValue, call,
+       "axis %d is out of range; an array of rank %d has the axes 0 to %d", axis, rank, rank - 1);
+}
+
 inline void require_extents(const strided_shape& shape, const strided_shape& expected,
                             const char* call, const char* name, const char* other_name) {
   for (int d = 0; d < shape.rank; ++d) {

@@ -51,6 +51,9 @@ GPUPRIM_HOST_DEVICE span_output<T> slice(const span_output<T>& out, std::int64_t
 template <class T>
 struct narrowed_output : span_output<T> {};
 
+template <class Mdspan>
+struct narrowed_mdspan : Mdspan {};
+
 template <class F>
 struct sink_output {
   F f;
@@ -118,22 +121,28 @@ using put_narrowed_t = std::enable_if_t<is_narrowed<bare_t<Out>> &&
 template <class Out, class Result>
 using put_to_sink_t = returned_t<decltype(output_t<Out>::f), std::int64_t, Result>;
 
-// The output of a reduction, which holds Result and never converts it silently.
-template <class Result, class Out>
-auto describe_output(Out& out, const char* call) {
-  require_contiguous(out, call, "out");
-  if constexpr (compiles<put_exactly_t, Out, Result> || compiles<put_narrowed_t, Out, Result> ||
-                compiles<put_to_sink_t, Out, Result>) {
-    return as_output(out);
-  } else {
-    static_assert(!is_sink<bare_t<Out>>,
+// An output holds Result, and never converts it silently. If not, this says what is wrong.
+template <class Out, class Result>
+constexpr bool takes_results() {
+  constexpr bool takes = compiles<put_exactly_t, Out, Result> || compiles<put_narrowed_t, Out, Result> ||
+                compiles<put_to_sink_t, Out, Result>;
+  static_assert(takes || !is_sink<bare_t<Out>>,
                   "gpuprim: a sink's function must take (std::int64_t i, gpu::result_t<T, Op>).");
-    static_assert(!is_narrowed<bare_t<Out>>,
+  static_assert(takes || !is_narrowed<bare_t<Out>>,
                   "gpuprim: these results do not convert to the elements of gpu::narrowed(out); "
                   "take them apart in a gpu::sink.");
-    static_assert(is_sink<bare_t<Out>> || is_narrowed<bare_t<Out>>,
+  static_assert(takes || is_sink<bare_t<Out>> || is_narrowed<bare_t<Out>>,
                   "gpuprim: out must be writable memory of gpu::result_t<T, Op> (64 bits for sums "
                   "of integers, float for sums of halves); to convert, use gpu::narrowed(out).");
+  return takes;
+}
+
+template <class Result, class Out>
+auto describe_output(Out& out, const char* call, const char* argument = "out") {
+  require_contiguous(out, call, argument);
+  if constexpr (takes_results<Out, Result>()) {
+    return as_output(out);
+  } else {
     return span_output<Result>{};
   }
 }
@@ -158,8 +167,10 @@ auto narrowed(Out&& out) {
     return detail::narrowed_output<element>{detail::as_output(out)};
   } else if constexpr (detail::is_container<given>) {
     return span<detail::item_t<given>>{};  // of const elements, which the call refuses
+  } else if constexpr (detail::is_array<given>) {
+    return detail::narrowed_mdspan<detail::bare_t<given>>{out};
   } else {
-    return out;  // a sink or an mdspan, which convert anyway
+    return out;  // a sink, which converts anyway
   }
 }
 

@@ -118,6 +118,14 @@ struct strided_shape {
     return product;
   }
 
+  // For a shape of the same extents.
+  bool has_strides_of(const strided_shape& other) const {
+    for (int d = 0; d < rank; ++d) {
+      if (extent[d] > 1 && stride[d] != other.stride[d]) return false;
+    }
+    return true;
+  }
+
   // Elements from the first to just past the last, padding included.
   std::int64_t reach() const {
     std::int64_t last = 0;

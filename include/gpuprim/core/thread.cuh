@@ -72,6 +72,11 @@ GPUPRIM_DEVICE T shuffle_down(unsigned mask, const T& value, int distance) {
                        [=](std::uint32_t word) { return shuffle_word_down(mask, word, distance); });
 }
 template <class T>
+GPUPRIM_DEVICE T shuffle_up(unsigned mask, const T& value, int distance) {
+  return shuffle_words(value,
+                       [=](std::uint32_t word) { return shuffle_word_up(mask, word, distance); });
+}
+template <class T>
 GPUPRIM_DEVICE T shuffle_xor(const T& value, int bits) {
   return shuffle_words(value,
                        [=](std::uint32_t word) { return shuffle_word_xor(all_lanes, word, bits); });

@@ -53,7 +53,7 @@ GPUPRIM_DEVICE void wait_for_bytes([[maybe_unused]] std::uint64_t* mbarrier) {
 #if __CUDA_ARCH__ >= 900
   for (std::uint32_t has_all = 0; has_all == 0;) {
     asm volatile(
-        "{.reg .pred p; mbarrier.try_wait.parity.shared.b64 p, [%1], 0;"
+        "{.reg .pred p; mbarrier.try_wait.parity.acquire.cluster.shared::cta.b64 p, [%1], 0;"
         "selp.u32 %0, 1, 0, p;}"
         : "=r"(has_all)
         : "r"(shared_address(mbarrier))

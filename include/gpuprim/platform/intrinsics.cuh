@@ -19,6 +19,9 @@ GPUPRIM_DEVICE std::uint32_t shuffle_word(unsigned mask, std::uint32_t word, int
 GPUPRIM_DEVICE std::uint32_t shuffle_word_down(unsigned mask, std::uint32_t word, int distance) {
   return __shfl_down_sync(mask, word, static_cast<unsigned>(distance));
 }
+GPUPRIM_DEVICE std::uint32_t shuffle_word_up(unsigned mask, std::uint32_t word, int distance) {
+  return __shfl_up_sync(mask, word, static_cast<unsigned>(distance));
+}
 GPUPRIM_DEVICE std::uint32_t shuffle_word_xor(unsigned mask, std::uint32_t word, int bits) {
   return __shfl_xor_sync(mask, word, bits);
 }
@@ -137,6 +140,9 @@ GPUPRIM_DEVICE void start_loads_now() { sync_lanes(converged_lanes()); }
 // Keeps the compiler from unpacking the word any earlier.
 GPUPRIM_DEVICE void use_only_from_here(std::uint32_t& word) { asm volatile("" : "+r"(word)); }
 
+// Keeps the compiler from moving a store above a load of the same bytes as another type.
+GPUPRIM_DEVICE void keep_memory_order() { asm volatile("" ::: "memory"); }
+
 // What this thread wrote before is visible to whoever adds to the word later. That costs less than
 // two fences.
 GPUPRIM_DEVICE std::uint32_t atomic_add_acq_rel(std::uint32_t* word, std::uint32_t x) {
@@ -155,6 +161,35 @@ GPUPRIM_DEVICE void atomic_add(std::uint64_t* word, std::uint64_t x) {
 }
 GPUPRIM_DEVICE std::uint64_t atomic_exchange(std::uint64_t* word, std::uint64_t x) {
   return atomicExch(reinterpret_cast<unsigned long long*>(word), x);
+}
+
+GPUPRIM_DEVICE void atomic_or(std::uint32_t* word, std::uint32_t x) { atomicOr(word, x); }
+
+// Indivisible accesses to a word that other blocks poll. Only the last orders any others.
+GPUPRIM_DEVICE void store_relaxed(std::uint64_t* word, std::uint64_t x) {
+  asm volatile("st.relaxed.gpu.global.u64 [%0], %1;" ::"l"(__cvta_generic_to_global(word)), "l"(x)
+               : "memory");
+}
+GPUPRIM_DEVICE std::uint64_t load_relaxed(const std::uint64_t* word) {
+  std::uint64_t x;
+  asm volatile("ld.relaxed.gpu.global.u64 %0, [%1];"
+               : "=l"(x)
+               : "l"(__cvta_generic_to_global(word))
+               : "memory");
+  return x;
+}
+GPUPRIM_DEVICE std::uint32_t load_acquire(const std::uint32_t* word) {
+  std::uint32_t x;
+  asm volatile("ld.acquire.gpu.global.u32 %0, [%1];"
+               : "=r"(x)
+               : "l"(__cvta_generic_to_global(word))
+               : "memory");
+  return x;
+}
+
+template <class Condition>
+GPUPRIM_DEVICE void poll_until(const Condition& holds) {
+  while (!holds()) continue;
 }
 
 // Indivisible stores to pinned memory that the host may be polling. A host that sees the second

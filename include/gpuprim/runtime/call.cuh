@@ -2,6 +2,7 @@
 #pragma once
 
 #include <gpuprim/core/operator.cuh>
+#include <gpuprim/core/zip.cuh>
 #include <gpuprim/platform/launch.cuh>
 #include <gpuprim/platform/nvtx.cuh>
 #include <gpuprim/runtime/context.cuh>
@@ -168,6 +169,18 @@ class call {
     if (!in.overlaps(out) || (allowed && in == out)) return;
     detail::fail(cudaErrorInvalidValue, name_, "the output overlaps %s; write to separate memory%s",
                  argument.text(), allowed ? ", or exactly in place" : "");
+  }
+
+  // The output may be exactly a member of the array, if it has the same strides.
+  template <class Array, class Written>
+  void require_arrays_apart(const Array& array, const Written& out, const char* argument) const {
+    const auto require_each = [&](const auto&... members) {
+      (require_apart(members.flat, out.flat, argument,
+                     members.shape.has_strides_of(out.shape) ? detail::in_place::allowed
+                                                             : detail::in_place::refused),
+       ...);
+    };
+    detail::with_members(require_each, array.members);
   }
 
   void require_room(std::size_t scratch_bytes) const {

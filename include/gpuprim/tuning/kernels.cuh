@@ -98,6 +98,19 @@ GPUPRIM_HOST_DEVICE constexpr int close_group(int element_bytes, int pack) {
 // A block that holds rows has room for a state from each block of its cluster.
 inline constexpr std::size_t largest_held_state = 4096;
 
+// A thread of a scan holds a run of at most so many neighbours: one for each bit of a mask.
+inline constexpr int longest_held_run = 64;
+
+// It takes them in steps of up to a batch. Large results would leave no room for a longer run, and
+// large states would bloat the code.
+GPUPRIM_HOST_DEVICE constexpr int run_step(int element_bytes, int result_bytes, int state_bytes) {
+  const int in_registers = min_of(batch_bytes / element_bytes, 512 / state_bytes);
+  return power_of_two_below(min_of(in_registers, 256 / result_bytes, 16));
+}
+
+// A warp's runs, and the states of a chain, must have room for elements and states of this size.
+inline constexpr int largest_scanned_bytes = 2560;
+
 // Shared memory for a block's uncertain estimates. Any further ones are redone more slowly.
 inline constexpr int doubt_bytes = 2048;
 

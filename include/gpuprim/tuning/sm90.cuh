@@ -128,6 +128,18 @@ struct tuning {
     int fetched_whole_tiles = 4;     // to a multiprocessor: 6/21
     int block_prefetch_tiles = 2;    // in a larger input: 21/7
   } segments;
+
+  struct for_scan {
+    int run_bytes = 192;     // of shared memory, for each thread: 0/0*
+    int threads = 256;       // to a block: 0/0*
+    int lone_steps = 2;      // up to so many for each thread, one block takes all: 0/0*
+    int spread_tiles = 2;    // to a multiprocessor, before runs grow: 0/0*
+    int strip_columns = 32;  // side by side in a tile, if columns are long: 0/0*
+    int era_tiles = 1024;    // that a chain lets run ahead, if scratch allows: 0/0*
+    int least_era_depth = 16;  // of each strip, which saves scratch: 0/0*
+    int ahead = 0;
+    int variant = 0;
+  } scan;
 };
 
 }  // namespace gpuprim::detail

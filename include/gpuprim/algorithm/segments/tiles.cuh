@@ -176,7 +176,7 @@ class segment_tiles {
   GPUPRIM_DEVICE state_type carry_forward(state_type open, unsigned marks,
                                           unsigned marked_lanes) const {
     const int reach = leading_zeros((marked_lanes | 1U) << (31 - lane_));
-    if ((marked_lanes | 1U) != all_lanes) open = scan_lanes(reducer_, open, lane_, reach);
+    if ((marked_lanes | 1U) != all_lanes) open = scan_lanes(reducer_, open, reach);
     const state_type left = shuffle(all_lanes, open, lane_ - 1);
     if (marks != 0 && lane_ > 0) {
       state_type& first = state_at(lane_, trailing_ones(~marks));

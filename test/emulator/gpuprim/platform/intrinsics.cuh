@@ -28,6 +28,10 @@ inline std::uint32_t shuffle_word_down(unsigned mask, std::uint32_t word, int di
   const int lane = static_cast<int>(emulator::lane());
   return shuffle_word(mask, word, lane + distance < 32 ? lane + distance : lane);
 }
+inline std::uint32_t shuffle_word_up(unsigned mask, std::uint32_t word, int distance) {
+  const int lane = static_cast<int>(emulator::lane());
+  return shuffle_word(mask, word, lane >= distance ? lane - distance : lane);
+}
 inline std::uint32_t shuffle_word_xor(unsigned mask, std::uint32_t word, int bits) {
   return shuffle_word(mask, word, static_cast<int>(emulator::lane()) ^ bits);
 }
@@ -68,6 +72,7 @@ void step_pointer(const T*& pointer, std::int64_t count) {
 }
 inline void start_loads_now() {}
 inline void use_only_from_here(std::uint32_t&) {}
+inline void keep_memory_order() {}
 inline uint4 load_once(const uint4* word) { return *word; }
 
 inline std::uint32_t atomic_add(std::uint32_t* word, std::uint32_t x) {
@@ -82,6 +87,14 @@ inline void atomic_add(std::uint64_t* word, std::uint64_t x) {
 }
 inline std::uint64_t atomic_exchange(std::uint64_t* word, std::uint64_t x) {
   return emulator::atomically(*word, [x](std::uint64_t) { return x; });
+}
+inline void atomic_or(std::uint32_t* word, std::uint32_t x) { *word |= x; }
+inline void store_relaxed(std::uint64_t* word, std::uint64_t x) { atomic_exchange(word, x); }
+inline std::uint64_t load_relaxed(const std::uint64_t* word) { return *word; }
+inline std::uint32_t load_acquire(const std::uint32_t* word) { return *word; }
+template <class Condition>
+void poll_until(const Condition& holds) {
+  emulator::wait_until(holds);
 }
 inline void store_for_host(std::uint64_t* word, std::uint64_t x) { *word = x; }
 inline void release_to_host(std::uint64_t* word, std::uint64_t x) { *word = x; }
