@@ -81,12 +81,12 @@ void add_conversion(std::size_t size, std::size_t skip) {
 }
 
 struct scan_in_block {
-  __device__ float operator()(float x) const { return gpu::block_scan(x).inclusive; }
+  __device__ float operator()(float x) const { return use_all(gpu::block_scan(x)); }
 };
 
 template <int Width>
 struct scan_in_warp {
-  __device__ float operator()(float x) const { return gpu::warp_scan<Width>(x).inclusive; }
+  __device__ float operator()(float x) const { return use_all(gpu::warp_scan<Width>(x)); }
 };
 
 struct reduce_in_block {
@@ -113,12 +113,6 @@ void add_collective_row(const std::string& name, algorithm in_cub, unsigned grou
                           at.out<float>());
             };
             work.is_right = [=](window at) {
-              if (in_cub == algorithm::block_scan_workload || in_cub == algorithm::warp_scan_workload) {
-                // The rounds converge, on the scan of x + that scan / 2^12.
-                double prefix = 0;
-                for (unsigned k = 0; k < group; ++k) prefix = (prefix + fetch(at.in<float>() + k)) / (1 - 0x1p-12);
-                return std::fabs(fetch(at.out<float>() + group - 1) - prefix) < 1e-4;
-              }
               // The rounds converge.
               const float sum = fetch(at.out<float>()) * (1 - static_cast<float>(group) * 0x1p-12F);
               return same_as<op::sum>{}(at.in<float>(), {0, group}, sum);

@@ -138,16 +138,23 @@ cudaError_t sums_by_key(const peer_arguments& a, const peer_resources& r) {
   return cub::DeviceReduce::ReduceByKey(t.scratch, t.bytes, static_cast<const int*>(a.second), t.as<int>() + a.count, t.in, t.as<float>(), count, cuda::std::plus<float>{}, t.size, t.stream);
 }
 
+struct scanned {
+  float exclusive;
+  float inclusive;
+  float total;
+};
+
 // CUB's storage needs a barrier before its next use.
 template <int Threads>
 struct scan_in_block {
   __device__ float operator()(float x) const {
     using scan = cub::BlockScan<float, Threads, cub::BLOCK_SCAN_WARP_SCANS>;
     __shared__ typename scan::TempStorage storage;
-    float prefix = 0;
-    scan(storage).InclusiveSum(x, prefix);
+    scanned all{};
+    scan(storage).ExclusiveSum(x, all.exclusive, all.total);
+    all.inclusive = all.exclusive + x;
     __syncthreads();
-    return prefix;
+    return use_all(all);
   }
 };
 
@@ -156,9 +163,11 @@ struct scan_in_warp {
   __device__ float operator()(float x) const {
     using scan = cub::WarpScan<float, Width>;
     __shared__ typename scan::TempStorage storage[256 / Width];
-    float prefix = 0;
-    scan(storage[threadIdx.x / Width]).InclusiveSum(x, prefix);
-    return prefix;
+    scan lanes(storage[threadIdx.x / Width]);
+    scanned all{};
+    lanes.Scan(x, all.inclusive, all.exclusive, 0.0F, cuda::std::plus<float>{});
+    all.total = lanes.Broadcast(all.inclusive, Width - 1);
+    return use_all(all);
   }
 };
 

@@ -32,9 +32,6 @@ add_smoke_test(rdc)
 add_smoke_test(device_debug -G)
 add_smoke_test(rdc_debug -G)
 set_property(TARGET smoke_rdc smoke_rdc_debug PROPERTY CUDA_SEPARABLE_COMPILATION ON)
-# Now and then, nvcc 13.0 warns here that a function is too large for accurate debug information.
-# That cannot be silenced alone. The other builds of the same files keep every warning an error.
-set_property(TARGET smoke_rdc_debug PROPERTY COMPILE_WARNING_AS_ERROR OFF)
 add_smoke_test(fast_math --use_fast_math -DGPUPRIM_ENABLE_NVTX)
 add_smoke_test(per_thread --default-stream=per-thread -Xcompiler=-fno-exceptions)
 add_smoke_test(hostile_macros -DHOSTILE_MACROS -D__CUDA_NO_HALF_OPERATORS__ -D__CUDA_NO_HALF2_OPERATORS__

@@ -15,7 +15,8 @@ class small_tiles {
     if (random() % 4 == 0) return;
     table().threads = 32 << pick(random, 0, 2);
     table().run_bytes = static_cast<int>(pick(random, 1, 192));
-    table().lone_steps = 1;
+    table().small_steps = static_cast<int>(random() % 3 / 2);
+    table().lone_elements = 100;
     table().least_era_depth = 1;
     table().era_tiles = 1 << pick(random, 0, 6);
     table().strip_columns = 1 << pick(random, 0, 5);

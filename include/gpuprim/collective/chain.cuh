@@ -9,6 +9,7 @@
 #pragma once
 
 #include <gpuprim/collective/block.cuh>
+#include <gpuprim/collective/cluster.cuh>
 #include <gpuprim/collective/meeting.cuh>
 #include <gpuprim/tuning/chain_plan.cuh>
 
@@ -55,7 +56,7 @@ struct strand {
 
 // All threads of all blocks go through
 //   for (tile_chain chain(...); chain.has_tile(); chain.advance()) {
-//     await_room(), a barrier, prefix() if the tile is not empty, a barrier, release()
+//     make_room(), a barrier, prefix() unless the tile is beyond the input, a barrier
 //   }
 // A shape without words shares out independent tiles, and needs no scratch.
 class tile_chain {
@@ -67,15 +68,14 @@ class tile_chain {
                             std::uint32_t tiles, storage& shared)
       : scratch_(scratch),
         shape_(shape),
-        tiles_(tiles),
-        blocks_(min_of(static_cast<std::uint32_t>(linear_grid().size), tiles)),
+        tiles_(shape.is_cluster ? static_cast<std::uint32_t>(linear_grid().size) : tiles),
+        blocks_(min_of(static_cast<std::uint32_t>(linear_grid().size), tiles_)),
         shared_(shared),
         tile_(static_cast<std::uint32_t>(linear_grid().rank)) {
-    if (!is_linked() || tile_ >= tiles_) return;
-    if (linear_block().rank == 0) next_ = atomic_add(tickets(), 1U);
-    take_ticket();
+    if (is_linked() && has_tile()) draw_tile();
   }
 
+  GPUPRIM_DEVICE bool is_cluster() const { return shape_.is_cluster; }
   GPUPRIM_DEVICE bool has_tile() const { return tile_ < tiles_; }
   GPUPRIM_DEVICE std::uint32_t tile() const { return tile_; }
 
@@ -86,9 +86,12 @@ class tile_chain {
   }
   GPUPRIM_DEVICE int strip() const { return static_cast<int>(tile_ - row() * strips()); }
 
-  // Waits until all eras before the previous one are read. Best called while loads are under way.
-  GPUPRIM_DEVICE void await_room() const {
-    if (!is_linked() || era() < 2 || linear_block().rank >= 2) return;
+  // Tells that the block's previous tile is done with the scratch, and waits until all eras before
+  // the previous one are. That takes a fence, so it is best called while loads are under way.
+  GPUPRIM_DEVICE void make_room() const {
+    if (!is_linked() || linear_block().rank >= 2) return;
+    if (linear_block().rank == 0 && previous_era_ != no_era) release_previous();
+    if (era() < 2) return;
     const auto parity = static_cast<std::uint32_t>(linear_block().rank);
     const std::uint32_t due = (era() - parity) / 2 * static_cast<std::uint32_t>(shape_.era_tiles());
     poll_until([&] { return load_acquire(released(parity)) >= due; });
@@ -125,37 +128,26 @@ class tile_chain {
     return before;
   }
 
-  // Tells that the block is done with the scratch for this tile, and draws the next.
-  GPUPRIM_DEVICE void release() {
-    if (!is_linked() || linear_block().rank != 0) return;
-    if (shape_.variant & 4) return;
-    if (!(shape_.variant & 1)) fence();
-    atomic_add(released(era() % 2), 1U);
-    if (!(shape_.variant & 2)) next_ = atomic_add(tickets(), 1U);
-  }
-
   GPUPRIM_DEVICE void advance() {
-    if (is_linked() && linear_block().rank == 0) {
-      if (shape_.variant & 4) {
-        fence();
-        atomic_add(released(era() % 2), 1U);
-      }
-      if (shape_.variant & 6) next_ = atomic_add(tickets(), 1U);
-    }
-    if (is_linked()) return take_ticket();
-    tile_ += blocks_;
+    previous_era_ = era();
+    if (is_linked() && blocks_ < tiles_) return draw_tile();
+    tile_ = blocks_ < tiles_ ? tile_ + blocks_ : tiles_;
     if (has_tile()) sync_block();
+    if (is_linked()) leave();
   }
 
  private:
+  static constexpr std::uint32_t no_era = UINT32_MAX;
+
   GPUPRIM_DEVICE bool is_linked() const { return shape_.words > 0; }
   GPUPRIM_DEVICE std::uint32_t strips() const { return static_cast<std::uint32_t>(shape_.strips); }
   GPUPRIM_DEVICE std::uint32_t row() const { return strips() == 1 ? tile_ : tile_ / strips(); }
 
-  GPUPRIM_DEVICE std::uint32_t* tickets() const { return scratch_.counters(); }
+  // The first counter is that of the blocks' meeting, as they leave.
+  GPUPRIM_DEVICE std::uint32_t* tickets() const { return scratch_.counters() + 1; }
   // Counts the tiles of even or of odd eras.
   GPUPRIM_DEVICE std::uint32_t* released(std::uint32_t parity) const {
-    return scratch_.counters() + 1 + parity;
+    return scratch_.counters() + 2 + parity;
   }
   GPUPRIM_DEVICE std::uint64_t* words() const {
     return reinterpret_cast<std::uint64_t*>(scratch_.counters());
@@ -177,24 +169,33 @@ class tile_chain {
     return slot(ours, chain_shape::carries + (rows << shape_.tile_bits), shape_.tile_bits, k, era());
   }
 
-  // Each block draws one ticket beyond the tiles, so the last of those knows that all are done.
-  GPUPRIM_DEVICE void take_ticket() {
-    const team block = linear_block();
-    if (block.rank == 0) {
-      if (next_ == tiles_ + blocks_ - 1 && !(shape_.variant & 1)) fence();
-      shared_ = next_;
-    }
+  GPUPRIM_DEVICE void draw_tile() {
+    if (linear_block().rank == 0) shared_ = atomic_add(tickets(), 1U);
     sync_block();
     tile_ = shared_;
-    if (tile_ != tiles_ + blocks_ - 1) return;
+    if (!has_tile()) leave();
+  }
+
+  GPUPRIM_DEVICE void leave() const {
+    const team block = linear_block();
+    // A block with a later tile may still wait for this one's last.
+    if (block.rank == 0 && previous_era_ != no_era && tiles_ > 2 * static_cast<std::uint32_t>(shape_.era_tiles())) release_previous();
+    const meeting<char> all(scratch_, {linear_grid().rank, static_cast<int>(blocks_)});
+    if (!all.block_arrives_last(block)) return;
     GPUPRIM_NO_UNROLL
     for (int k = block.rank; k < divide_up(shape_.words, 2); k += block.size) {
       store_word(reinterpret_cast<uint4*>(words()) + k, uint4{});
     }
+    if (scratch_.receipts == nullptr) return;
     sync_block();
     if (block.rank != 0) return;
-    if (!(shape_.variant & 1)) fence();
-    meeting<char>(scratch_, {0, 1}).close();
+    fence();
+    all.close();
+  }
+
+  GPUPRIM_DEVICE void release_previous() const {
+    fence();
+    atomic_add(released(previous_era_ % 2), 1U);
   }
 
   const workspace_ref& scratch_;
@@ -203,11 +204,24 @@ class tile_chain {
   std::uint32_t blocks_;  // that take part
   storage& shared_;
   std::uint32_t tile_;
-  std::uint32_t next_ = 0;  // in thread 0
+  std::uint32_t previous_era_ = no_era;
 };
 
 template <class State>
-using chain_scan_storage = exchange_slots<State, block_warps, 128>;
+struct chain_scan_storage {
+  static constexpr bool suits_cluster = size_of<State> <= cluster_scan_bytes;
+
+  exchange_slots<State, block_warps, 128> of_warps;
+  cluster_storage<std::conditional_t<suits_cluster, State, char>> of_blocks;
+};
+
+// All threads call this first, with the storage of each scan_chain that they make.
+template <class... States>
+GPUPRIM_DEVICE void open_chain(const chain_shape& shape, chain_scan_storage<States>&... storage) {
+  if (!shape.is_cluster) return;
+  open_cluster(linear_grid().size, storage.of_blocks...);
+  wait_for_cluster();
+}
 
 // In a chain of one strand, each thread gets the merged states of all the threads before it. This
 // has the barriers on both sides of prefix().
@@ -218,7 +232,12 @@ GPUPRIM_DEVICE State scan_chain(const tile_chain& chain, const R& reducer, const
   ours.first_word = first_word;
   const scanned<State> in_warp = scan_team(reducer, state, ours.lanes, ours.lanes.rank);
   const State before_warp =
-      scan_warps(reducer, in_warp.inclusive, linear_block(), storage, [&](const State& total) {
+      scan_warps(reducer, in_warp.inclusive, linear_block(), storage.of_warps, [&](const State& total) {
+        if constexpr (chain_scan_storage<State>::suits_cluster) {
+          if (chain.is_cluster()) {
+            return merge_blocks(reducer, shuffle(all_lanes, total, 0), linear_grid(), linear_grid().rank, storage.of_blocks);
+          }
+        }
         return chain.prefix(reducer, total, ours, chain.era() > 0);
       });
   return reducer.merge(before_warp, in_warp.exclusive);

@@ -7,9 +7,16 @@
 #define GPUPRIM_VERSION_MINOR 1
 #define GPUPRIM_VERSION_PATCH 0
 
+// Inlined, a kernel would be too large for accurate debug information.
+#if defined(__CUDACC_DEBUG__)
+#define GPUPRIM_INLINE inline
+#else
+#define GPUPRIM_INLINE __forceinline__
+#endif
+
 #if defined(__CUDACC__)
-#define GPUPRIM_DEVICE __device__ __forceinline__
-#define GPUPRIM_HOST_DEVICE __host__ __device__ __forceinline__
+#define GPUPRIM_DEVICE __device__ GPUPRIM_INLINE
+#define GPUPRIM_HOST_DEVICE __host__ __device__ GPUPRIM_INLINE
 #define GPUPRIM_GRID_CONSTANT __grid_constant__
 #define GPUPRIM_ARCHITECTURES __CUDA_ARCH_LIST__
 #else

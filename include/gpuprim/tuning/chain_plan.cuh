@@ -15,7 +15,7 @@ struct chain_shape {
   int strands = 1;     // in a strip
   int state_words = 0;
   int words = 0;  // that the launch may use in all; none if no tile follows another
-  int variant = 0;
+  bool is_cluster = false;  // with a block for each tile, and no words
 
   static constexpr int header_words = 16;  // a cache line for the counters
   static constexpr int carries = 3;
@@ -55,7 +55,6 @@ inline int most_strands(int state_bytes) {
 
 inline chain_shape plan_chain(chain_work work, const tuning::for_scan& tune) {
   chain_shape shape;
-  shape.variant = tune.variant;
   if (work.depth <= 1) return shape;
   shape.strands = work.strands;
   shape.state_words = divide_up(work.state_bytes, 4);

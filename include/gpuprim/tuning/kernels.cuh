@@ -108,6 +108,9 @@ GPUPRIM_HOST_DEVICE constexpr int run_step(int element_bytes, int result_bytes, 
   return power_of_two_below(min_of(in_registers, 256 / result_bytes, 16));
 }
 
+// Up to this, the blocks of a small scan may send each other their states, in a cluster.
+inline constexpr int cluster_scan_bytes = 64;
+
 // A warp's runs, and the states of a chain, must have room for elements and states of this size.
 inline constexpr int largest_scanned_bytes = 2560;
 
@@ -124,6 +127,9 @@ inline constexpr int box_registers = 48;  // of five blocks
 inline constexpr int lean_segment_registers = 48;
 // Fewer blocks than usual, so that their shared memory leaves L1 room for the loads in flight.
 inline constexpr int segment_tile_registers = 80;
+
+// With fewer, scans spill; and their shared memory leaves no room for more threads anyway.
+inline constexpr int scan_registers = 80;
 
 // A merge holds two states, and a quarter of a thread's registers is left for each.
 GPUPRIM_HOST_DEVICE constexpr int registers_for_state(int state_bytes) {

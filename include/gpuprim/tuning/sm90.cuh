@@ -130,15 +130,16 @@ struct tuning {
   } segments;
 
   struct for_scan {
-    int run_bytes = 192;     // of shared memory, for each thread: 0/0*
-    int threads = 256;       // to a block: 0/0*
-    int lone_steps = 2;      // up to so many for each thread, one block takes all: 0/0*
-    int spread_tiles = 2;    // to a multiprocessor, before runs grow: 0/0*
-    int strip_columns = 32;  // side by side in a tile, if columns are long: 0/0*
-    int era_tiles = 1024;    // that a chain lets run ahead, if scratch allows: 0/0*
-    int least_era_depth = 16;  // of each strip, which saves scratch: 0/0*
-    int ahead = 0;
-    int variant = 0;
+    int run_bytes = 256;
+    int threads = 256;
+    int lone_elements = 2048;
+    int spread_tiles = 2;
+    int strip_columns = 32;
+    int era_tiles = 1024;
+    int least_era_depth = 16;
+    int ahead_bytes = 6 << 20;
+    int small_steps = 3;
+    int thin_height = 16;
   } scan;
 };
 

@@ -4,6 +4,7 @@
 
 #include <gpuprim/algorithm/scan/columns_plan.cuh>
 #include <gpuprim/algorithm/scan/flat.cuh>
+#include <gpuprim/algorithm/scan/thin.cuh>
 
 GPUPRIM_BEGIN_PER_BUILD(algorithm)
 
@@ -15,7 +16,7 @@ struct scan_columns_task : task_base {
   static constexpr int step = run_step(size_of<T>, size_of<stored>, size_of<state_type>);
   using runs_type = held_runs<T, stored, step>;
 
-  static constexpr launch_bounds bounds = bounds_for(block_threads, registers_for<R>);
+  static constexpr launch_bounds bounds = scan_bounds<identity_t<R>>;
   static constexpr scan_traits traits{step, size_of<state_type>, bounds.blocks, {size_of<T>, size_of<stored>}};
   static constexpr bool extends_storage = true;
   struct alignas(16) storage {
@@ -46,12 +47,11 @@ struct scan_columns_task : task_base {
          chain.has_tile(); chain.advance()) {
       const tile_place tile = place_of(chain);
       load(tile, share_of(tile, map.reads_down), context.storage);
-      chain.await_room();
+      chain.make_room();
       sync_block();
       // A band's last era and strips may reach beyond the array.
       if (tile.rows > 0) scan(chain, tile, share_of(tile, true), context.storage);
       sync_block();
-      chain.release();
       store(tile, share_of(tile, map.writes_down), context.storage);
     }
   }
@@ -140,6 +140,7 @@ void scan_axis(const runtime::call& call, const Input& in, const scan_layout& la
     if (layout.is_flat()) {
       return scan_flat<Kind>(call, in, even_segments(layout.along.extent), reducer, out);
     }
+    if (layout.is_thin(call.tuning().scan)) return scan_thin<Kind>(call, in, layout, reducer, out);
     using task = scan_columns_task<Kind, Input, R, Output>;
     run_planned(call, task{{}, in, out, {}, reducer, layout},
                 plan_scan_columns(layout, task::traits, device_for<task>(call), call.tuning().scan));

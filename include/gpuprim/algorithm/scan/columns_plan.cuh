@@ -13,9 +13,20 @@ struct scan_layout {
   scan_layout(const strided_shape& in, const strided_shape& out, int axis)
       : along{in.extent[axis], in.stride[axis], out.stride[axis]} {
     for (int d = in.rank - 1; d >= 0; --d) {
-      if (d != axis) across.loop[across.count++] = {in.extent[d], in.stride[d], out.stride[d]};
+      if (d != axis) across.loop[across.count++] = {in.extent[d], out.stride[d], in.stride[d]};
     }
+    // The loops follow the output's memory, since scattered writes cost more than scattered reads.
     across.simplify(true);
+    for (dimension& loop : across.loop) std::swap(loop.stride, loop.step);
+  }
+
+  // Whether a column's elements lie closer together than neighbouring columns.
+  bool reads_down() const { return across.loop[0].extent == 1 || along.stride < across.loop[0].stride; }
+  bool writes_down() const { return across.loop[0].extent == 1 || along.step < across.loop[0].step; }
+
+  // Whether a thread should take whole columns. If they lie along memory, only the shortest.
+  bool is_thin(const tuning::for_scan& tune) const {
+    return along.extent <= (writes_down() ? thin_batch : tune.thin_height);
   }
 
   // Whether the columns follow one another without gaps, on both sides.
@@ -48,23 +59,24 @@ struct scan_columns_plan : mapped_plan<scan_columns_mapping> {
 inline scan_columns_plan plan_scan_columns(const scan_layout& layout, const scan_traits& work,
                                            device_facts device, const tuning::for_scan& tune) {
   scan_columns_mapping map{};
-  const dimension& next = layout.across.loop[0];
   const std::int64_t height = layout.along.extent;
   map.all_columns = layout.across.volume();
-  map.reads_down = next.extent == 1 || layout.along.stride < next.stride;
-  map.writes_down = next.extent == 1 || layout.along.step < next.step;
+  map.reads_down = layout.reads_down();
+  map.writes_down = layout.writes_down();
 
   // Teams take as many lanes as leave the tile wide enough, and as their columns can keep busy.
-  const int largest = work.most_threads(device, tune);
+  const int largest = work.fitting_threads(tune.threads, device);
   const std::int64_t spread_steps = height * map.all_columns /
       (std::int64_t{tune.spread_tiles} * device.multiprocessors * largest * work.step);
   const auto most_steps = static_cast<int>(
       clamped(spread_steps, 1, work.most_steps(largest, device, tune)));
   const bool goes_down = map.reads_down || map.writes_down;
-  const std::int64_t width = goes_down ? 1 : min_of(map.all_columns, tune.strip_columns);
+  const std::int64_t width = map.writes_down ? 1 : min_of(map.all_columns, tune.strip_columns);
   const int busy_length = goes_down ? work.step : most_steps * work.step;
-  while (1 << map.lane_bits < warp_size && width << (map.lane_bits + 1) <= largest &&
-         busy_length << map.lane_bits < height) {
+  while (1 << map.lane_bits < warp_size && busy_length << map.lane_bits < height) {
+    // An era has up to the square of the lanes from each strip, and must keep the GPU busy.
+    const std::int64_t era = divide_up(map.all_columns, largest >> map.lane_bits) << 2 * map.lane_bits;
+    if (width << (map.lane_bits + 1) > largest && 2 * era >= tune.era_tiles) break;
     ++map.lane_bits;
   }
   while (largest >> map.lane_bits > most_strands(work.state_bytes)) ++map.lane_bits;

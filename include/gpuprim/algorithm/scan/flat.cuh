@@ -14,9 +14,10 @@ struct scan_task : task_base {
   static constexpr int step = run_step(size_of<T>, size_of<stored>, size_of<identity_t<R>>);
   using runs_type = held_runs<T, stored, step>;
 
-  static constexpr launch_bounds bounds = bounds_for(block_threads, registers_for<R>);
+  static constexpr launch_bounds bounds = scan_bounds<identity_t<R>>;
   static constexpr scan_traits traits{step, size_of<link>, bounds.blocks, {size_of<T>, size_of<stored>}};
   static constexpr bool extends_storage = true;
+  static constexpr bool defers_wait = true;
   struct alignas(16) storage {
     chain_scan_storage<link> links;
     typename Segments::storage of_segments;
@@ -36,16 +37,20 @@ struct scan_task : task_base {
 
   GPUPRIM_DEVICE void operator()(const task_context<storage>& context) const {
     storage& shared = context.storage;
+    open_chain(map.chain, shared.links);
+    if (is_counted<Input> || Segments::reads_memory) context.wait();
     const sliced_t<Input> now = settled(in);
     const flat_tiles tiles(out, segments.begin(now.size), segments.end(now.size), map.values.length.length);
     const auto runs = value_runs<runs_type>(shared, map);
     const auto run = runs.run(lane_of(linear_block().rank));
+    const std::uint32_t tile_count = tiles.count();
+    context.wait();
 
-    for (tile_chain chain(context.scratch, map.chain, tiles.count(), shared.of_chain);
+    for (tile_chain chain(context.scratch, map.chain, tile_count, shared.of_chain);
          chain.has_tile(); chain.advance()) {
       start_loading_runs(now, tiles.of_warp(chain.tile()), runs);
-      if (map.ahead > 0) tiles.prefetch(now, chain.tile() + map.ahead);
-      chain.await_room();
+      tiles.prefetch_ahead(now, chain.tile(), map.tiles_ahead);
+      chain.make_room();
       const piece mine = tiles.of_thread(chain.tile());
       const run_heads heads = segments.template of_run<uses_index<R>>(
           tiles.of_block(chain.tile()), mine, map.values, shared.of_segments);
@@ -58,7 +63,6 @@ struct scan_task : task_base {
       } else {
         state = scan_chain(chain, reducer, state, shared.links);
       }
-      chain.release();
 
       scan_run<Kind, Output>(reducer, state, run, mine, heads);
       store_runs(out, tiles.of_warp(chain.tile()), runs);
@@ -74,7 +78,7 @@ void scan_flat(const runtime::call& call, const Input& in, const Segments& segme
                const R& reducer, const Output& out) {
   if constexpr (fit_in_runs<typename Input::value_type, identity_t<R>, finish_t<R>>()) {
     using task = scan_task<Kind, Input, Segments, R, Output>;
-    if (out.size > 0) run_on_tiles(call, task{{}, in, out, {}, segments, reducer}, in.size);
+    if (out.size > 0) run_on_tiles(call, task{{}, in, out, {}, segments, reducer}, in.size, !Segments::reads_memory && starts_tile(out));
   }
 }
 

@@ -1,5 +1,6 @@
 // The ways in which a flat scan is cut into segments. Each has
 //   restarts                        whether there may be more than one
+//   reads_memory                    whether begin and end do
 //   storage                         in shared memory
 //   begin(size), end(size)          of the elements that are scanned, in an input of that size
 //   of_run<NeedsOrigin>(...)        this thread's run_heads; the whole block calls it
@@ -13,6 +14,7 @@ namespace gpuprim::detail {
 struct one_segment {
   static constexpr bool coherent_loads = true;
   static constexpr bool restarts = false;
+  static constexpr bool reads_memory = false;
   struct storage {};
 
   GPUPRIM_DEVICE std::int64_t begin(std::int64_t) const { return 0; }
@@ -52,6 +54,7 @@ template <class Offsets>
 struct segments_at {
   static constexpr bool coherent_loads = has_coherent_loads<Offsets>;
   static constexpr bool restarts = true;
+  static constexpr bool reads_memory = true;
   struct storage {
     std::int64_t bounds[2];  // of the offsets that lie in the tile
     std::uint32_t masks[block_threads][2];

@@ -37,8 +37,8 @@ struct scan_traits {
     while (steps > 1 && !fits(threads, steps, device)) --steps;
     return steps;
   }
-  int most_threads(device_facts device, const tuning::for_scan& tune) const {
-    int threads = min_of(tune.threads, block_threads, device.largest_block);
+  int fitting_threads(int wanted, device_facts device) const {
+    int threads = min_of(wanted, block_threads, device.largest_block);
     while (threads > warp_size && !fits(threads, 1, device)) threads /= 2;
     return threads;
   }
@@ -51,8 +51,9 @@ struct scan_traits {
   launch_plan launch(std::int64_t tiles, int threads, int shared_bytes, const chain_shape& chain,
                      device_facts device) const {
     const int each = clamped(device.shared_bytes / shared_bytes, 1, blocks * block_threads / threads);
-    const std::int64_t count = min_of(tiles, device.multiprocessors * each);
-    return {count, threads, count, true, chain.scratch(), 1, shared_bytes};
+    const std::int64_t count = chain.is_cluster ? tiles : min_of(tiles, device.multiprocessors * each);
+    const int cluster_blocks = chain.is_cluster ? static_cast<int>(tiles) : 1;
+    return {count, threads, count, true, chain.scratch(), cluster_blocks, shared_bytes};
   }
 };
 
@@ -60,28 +61,37 @@ struct flat_scan_mapping {
   run_layout values;
   run_layout keys;
   chain_shape chain;
-  int ahead;
+  int tiles_ahead;  // that a block prefetches
 };
 
 struct flat_scan_plan : mapped_plan<flat_scan_mapping> {
   std::int64_t tiles;
 };
 
+// `size` counts the early elements too.
 inline flat_scan_plan plan_flat_scan(std::int64_t size, const scan_traits& work,
                                      device_facts device, const tuning::for_scan& tune) {
-  const std::int64_t reach = size + most_early_elements;
-  int threads = work.most_threads(device, tune);
+  int threads = work.fitting_threads(tune.threads, device);
   const int most_steps = work.most_steps(threads, device, tune);
-  std::int64_t steps = divide_up(size, threads * work.step);
-  if (steps > tune.lone_steps) steps /= tune.spread_tiles * device.multiprocessors;
-  const int length = static_cast<int>(clamped(steps, 1, most_steps)) * work.step;
-  threads = static_cast<int>(min_of(round_up(divide_up(reach, length), warp_size), threads));
+  const auto steps_in = [&](int blocks) { return divide_up(size, std::int64_t{blocks} * threads * work.step); };
 
-  const std::int64_t tiles = divide_up(reach, threads * length);
-  const chain_shape chain = plan_chain({tiles, 1, 1, warp_size, work.state_bytes}, tune);
-  const flat_scan_mapping map{work.values.layout(length),
-                              work.keys.element > 0 ? work.keys.layout(length) : run_layout{}, chain, tune.ahead};
-  return {{map, work.launch(tiles, threads, threads * work.pitch(length), chain, device)}, tiles};
+  // One block, or one cluster, needs no scratch and no tickets.
+  const bool may_cluster = size > tune.lone_elements && work.state_bytes <= cluster_scan_bytes;
+  const int together = may_cluster ? device.largest_cluster : 1;
+  const bool is_small = steps_in(together) <= min_of(tune.small_steps, most_steps);
+  const std::int64_t steps = steps_in(is_small ? together : tune.spread_tiles * device.multiprocessors);
+  const int length = static_cast<int>(min_of(steps, most_steps)) * work.step;
+  if (is_small) threads = static_cast<int>(round_up(divide_up(size, together * length), warp_size));
+
+  const std::int64_t tiles = is_small ? together : divide_up(size, threads * length);
+  flat_scan_mapping map{};
+  map.chain = plan_chain({is_small ? 1 : tiles, 1, 1, warp_size, work.state_bytes}, tune);
+  map.values = work.values.layout(length);
+  if (work.keys.element > 0) map.keys = work.keys.layout(length);
+  map.chain.is_cluster = is_small && together > 1;
+  const launch_plan launch = work.launch(tiles, threads, threads * work.pitch(length), map.chain, device);
+  if (tiles > launch.blocks) map.tiles_ahead = tune.ahead_bytes / (threads * length * (work.values.larger() + work.keys.element));
+  return {{map, launch}, tiles};
 }
 
 }  // namespace gpuprim::detail

@@ -55,6 +55,14 @@ GPUPRIM_DEVICE identity_t<R> absorb_run(const R& reducer, const Run& run, piece 
   return state;
 }
 
+// Absorbs an element, and returns its result.
+template <scan_kind Kind, class R, class T>
+GPUPRIM_DEVICE finish_t<R> scan_one(const R& reducer, identity_t<R>& state, const T& x, std::int64_t index) {
+  const identity_t<R> before = state;
+  absorb_one(reducer, state, x, index);
+  return reducer.finish(Kind == scan_kind::inclusive ? state : before);
+}
+
 // Replaces each element by its result for `Output`. The state goes from before the run to after it.
 template <scan_kind Kind, class Output, class R, class T, class Stored, int Step>
 GPUPRIM_DEVICE void scan_run(const R& reducer, identity_t<R>& state,
@@ -66,9 +74,7 @@ GPUPRIM_DEVICE void scan_run(const R& reducer, identity_t<R>& state,
         state = reducer.identity();
         heads.origin = -(first + k);
       }
-      const identity_t<R> before = state;
-      absorb_one(reducer, state, xs[k], heads.origin + (first + k));
-      return reducer.finish(Kind == scan_kind::inclusive ? state : before);
+      return scan_one<Kind>(reducer, state, xs[k], heads.origin + (first + k));
     };
     constexpr int length = batch_length<decltype(xs)>;
     constexpr int group = min_of(elements_to_fill<Stored>(16), length);

@@ -43,6 +43,11 @@ class flat_tiles {
     if (part.from < part.to) source<Input>::prefetch(in, part.first + part.from, part.first + part.to);
   }
 
+  template <class Input>
+  GPUPRIM_DEVICE void prefetch_ahead(const Input& in, std::uint32_t tile, int tiles_ahead) const {
+    if (tiles_ahead > 0) prefetch(in, tile + static_cast<std::uint32_t>(tiles_ahead));
+  }
+
  private:
   template <class Leader>
   GPUPRIM_DEVICE static int early_elements([[maybe_unused]] const Leader& leader,
@@ -101,6 +106,10 @@ constexpr bool fit_in_runs() {
 
 GPUPRIM_BEGIN_PER_BUILD(algorithm)
 
+template <class State>
+inline constexpr launch_bounds scan_bounds =
+    bounds_for(block_threads, max_of(registers_for_state(size_of<State>), scan_registers));
+
 template <class Task, class Plan>
 void run_planned(const runtime::call& call, Task task, const Plan& plan) {
   if (plan.tiles > most_tiles) {
@@ -115,10 +124,23 @@ void run_planned(const runtime::call& call, Task task, const Plan& plan) {
   run(call, task, plan.launch);
 }
 
+// Whether a flat_tiles that follows this input or output starts right at element 0.
+template <class Leader>
+bool starts_tile([[maybe_unused]] const Leader& leader) {
+  if constexpr (is_memory<Leader> && !is_strided<Leader>) {
+    return reinterpret_cast<std::uintptr_t>(leader.data) % line_bytes == 0;
+  } else {
+    return true;
+  }
+}
+
 // For a task that has `traits`, and a `map` to fill in.
 template <class Task>
-void run_on_tiles(const runtime::call& call, const Task& task, std::int64_t size) {
-  run_planned(call, task, plan_flat_scan(size, Task::traits, device_for<Task>(call), call.tuning().scan));
+void run_on_tiles(const runtime::call& call, const Task& task, std::int64_t size, bool is_aligned) {
+  tuning::for_scan tune = call.tuning().scan;
+  if (!call.may_prefetch()) tune.ahead_bytes = 0;
+  const std::int64_t reach = max_of(size + (is_aligned ? 0 : most_early_elements), 1);
+  run_planned(call, task, plan_flat_scan(reach, Task::traits, device_for<Task>(call), tune));
 }
 
 GPUPRIM_END_PER_BUILD

@@ -66,9 +66,10 @@ struct by_key_task : task_base {
   using latest = extreme<std::uint64_t, prefer::largest>;
   static constexpr int link_bytes = 4 * word_count<link> + (uses_index<R> ? size_of<std::uint64_t> : 0);
 
-  static constexpr launch_bounds bounds = bounds_for(block_threads, registers_for<R>);
+  static constexpr launch_bounds bounds = scan_bounds<identity_t<R>>;
   static constexpr scan_traits traits{step, link_bytes, bounds.blocks, {size_of<T>, size_of<stored>}, {size_of<key>, size_of<key>}};
   static constexpr bool extends_storage = true;
+  static constexpr bool defers_wait = true;
   struct alignas(16) storage {
     chain_scan_storage<link> links;
     chain_scan_storage<std::uint64_t> latest_heads;
@@ -93,26 +94,28 @@ struct by_key_task : task_base {
   GPUPRIM_DEVICE void operator()(const task_context<storage>& context) const {
     storage& shared = context.storage;
     const int lane = lane_of(linear_block().rank);
+    open_chain(map.chain, shared.links, shared.latest_heads);
+    if (is_counted<Input> || is_counted<Keys>) context.wait();
     const std::int64_t size = min_of(current_size(in), current_size(keys));
     const sliced_t<Input> now = slice(in, 0, size);
     const sliced_t<Keys> keys_now = slice(keys, 0, size);
     const flat_tiles tiles(now, 0, size, map.values.length.length);
     const auto runs = value_runs<held_runs<T, stored, step>>(shared, map);
     const auto held_keys = key_runs<held_runs<key, key, step>>(shared, map);
+    const std::uint32_t tile_count = tiles.count();
+    context.wait();
 
-    for (tile_chain chain(context.scratch, map.chain, tiles.count(), shared.of_chain);
+    for (tile_chain chain(context.scratch, map.chain, tile_count, shared.of_chain);
          chain.has_tile(); chain.advance()) {
       const piece mine = tiles.of_thread(chain.tile());
       start_loading_runs(keys_now, tiles.of_warp(chain.tile()), held_keys);
       start_loading_runs(now, tiles.of_warp(chain.tile()), runs);
-      if (map.ahead > 0) {
-        tiles.prefetch(now, chain.tile() + map.ahead);
-        tiles.prefetch(keys_now, chain.tile() + map.ahead);
-      }
+      tiles.prefetch_ahead(keys_now, chain.tile(), map.tiles_ahead);
+      tiles.prefetch_ahead(now, chain.tile(), map.tiles_ahead);
       const bool has_previous = mine.first > 0 && mine.to > 0;
       batch<key, 1> previous;
       if (has_previous && lane == 0) previous[0] = keys_now.at(mine.first - 1);
-      chain.await_room();
+      chain.make_room();
       finish_loading_runs();
       if (mine.to > mine.from && (lane > 0 || !has_previous)) {
         previous = has_previous ? held_keys.run(lane - 1).template load<1>(map.keys.length.length - 1)
@@ -128,7 +131,6 @@ struct by_key_task : task_base {
       }
       const link ours{absorb_run(reducer, runs.run(lane), mine, heads), heads.count()};
       const link before = scan_chain(chain, restarting<R>{reducer}, ours, shared.links);
-      chain.release();
 
       finish_segments(runs.run(lane), before.open, mine, heads);
       const auto fetch = [&](int owner, int k) {
@@ -195,7 +197,7 @@ void reduce_by_key(const runtime::call& call, const Input& in, const Keys& keys,
   using key = typename Keys::value_type;
   if constexpr (fit_in_runs<typename Input::value_type, key, identity_t<R>, finish_t<R>>()) {
     using task = by_key_task<Input, Keys, same_key<key>, R, KeyOutput, Output, Count>;
-    run_on_tiles(call, task{{}, in, keys, {}, keys_out, out, count, reducer}, in.size);
+    run_on_tiles(call, task{{}, in, keys, {}, keys_out, out, count, reducer}, in.size, starts_tile(slice(in, 0, in.size)));
   }
 }
 

@@ -24,9 +24,10 @@ struct select_task : task_base {
   static constexpr int step = run_step(max_of(size_of<T>, size_of<mark>), 1, 1);
   static constexpr int mark_bytes = has_stencil ? size_of<mark> : 0;
 
-  static constexpr launch_bounds bounds = bounds_for(block_threads, usual_registers);
+  static constexpr launch_bounds bounds = scan_bounds<std::uint64_t>;
   static constexpr scan_traits traits{step, size_of<std::uint64_t>, bounds.blocks, {size_of<T>, size_of<kept>}, {mark_bytes, mark_bytes}};
   static constexpr bool extends_storage = true;
+  static constexpr bool defers_wait = true;
   struct alignas(16) storage {
     chain_scan_storage<std::uint64_t> counts;
     tile_chain::storage of_chain;
@@ -48,26 +49,30 @@ struct select_task : task_base {
     storage& shared = context.storage;
     const int length = map.values.length.length;
     const int lane = lane_of(linear_block().rank);
+    open_chain(map.chain, shared.counts);
+    if (is_counted<Input> || is_counted<Stencil>) context.wait();
     sliced_t<Input> now = settled(in);
     if constexpr (has_stencil) now.size = min_of(now.size, current_size(stencil));
     const flat_tiles tiles(now, 0, now.size, length);
     const auto runs = value_runs<held_runs<T, kept, step>>(shared, map);
     const auto marks = key_runs<held_runs<mark, mark, step>>(shared, map);
+    const std::uint32_t tile_count = tiles.count();
+    context.wait();
 
-    for (tile_chain chain(context.scratch, map.chain, tiles.count(), shared.of_chain);
+    for (tile_chain chain(context.scratch, map.chain, tile_count, shared.of_chain);
          chain.has_tile(); chain.advance()) {
       const piece ours = tiles.of_warp(chain.tile());
       start_loading_runs(now, ours, runs);
       if constexpr (has_stencil) start_loading_runs(slice(stencil, 0, now.size), ours, marks);
-      if (map.ahead > 0) tiles.prefetch(now, chain.tile() + map.ahead);
-      chain.await_room();
+      tiles.prefetch_ahead(now, chain.tile(), map.tiles_ahead);
+      if constexpr (has_stencil) tiles.prefetch_ahead(slice(stencil, 0, now.size), chain.tile(), map.tiles_ahead);
+      chain.make_room();
       finish_loading_runs();
 
       const piece mine = tiles.of_thread(chain.tile());
       const int passed = compact(runs.run(lane), marks.run(lane), mine);
       const auto before = static_cast<std::int64_t>(scan_chain(
           chain, integer_sum<std::int64_t>{}, static_cast<std::uint64_t>(passed), shared.counts));
-      chain.release();
 
       const auto fetch = [&](int owner, int k) {
         const kept item = runs.run(owner).result(k);
@@ -118,7 +123,7 @@ void select(const runtime::call& call, const Input& in, const Stencil& stencil,
             const Predicate& predicate, const Output& out, const Count& count) {
   if constexpr (fit_in_runs<typename Input::value_type, typename Stencil::value_type>()) {
     using task = select_task<What, Input, Stencil, Predicate, Output, Count>;
-    run_on_tiles(call, task{{}, in, {}, stencil, out, count, predicate}, in.size);
+    run_on_tiles(call, task{{}, in, {}, stencil, out, count, predicate}, in.size, starts_tile(slice(in, 0, in.size)));
   }
 }
 
