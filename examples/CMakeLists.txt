@@ -1,6 +1,7 @@
 file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} [0-9]*.cu)
 list(TRANSFORM sources REPLACE "\\.cu$" "" OUTPUT_VARIABLE examples)
-list(REMOVE_ITEM examples 14_conjugate_gradients 18_mpi_energy)
+set(with_graphs 14_conjugate_gradients 25_filter_then_aggregate)
+list(REMOVE_ITEM examples ${with_graphs} 18_mpi_energy)
 
 # Each example checks its own answer. Without a GPU it aborts with a gpu::error; the shell turns
 # that into an exit, which CTest can then count as a skip.
@@ -20,13 +21,15 @@ foreach(n 1 257 20001)
   add_example_test(08_ladder.${n} 08_ladder ${n})
 endforeach()
 
-if(GPUPRIM_EMULATOR)
-  gpuprim_add_lint_only(14_conjugate_gradients 14_conjugate_gradients.cu)
-  gpuprim_add_skip(example.14_conjugate_gradients "graphs need a GPU")
-else()
-  gpuprim_add_program(14_conjugate_gradients 14_conjugate_gradients.cu)
-  add_example_test(14_conjugate_gradients 14_conjugate_gradients)
-endif()
+foreach(example IN LISTS with_graphs)
+  if(GPUPRIM_EMULATOR)
+    gpuprim_add_lint_only(${example} ${example}.cu)
+    gpuprim_add_skip(example.${example} "graphs need a GPU")
+  else()
+    gpuprim_add_program(${example} ${example}.cu)
+    add_example_test(${example} ${example})
+  endif()
+endforeach()
 
 if(MPI_FOUND)
   gpuprim_add_program(18_mpi_energy 18_mpi_energy.cu)

@@ -45,10 +45,10 @@ else()
 endif()
 
 # What the emulator cannot show. Each topic runs in a process of its own.
-set(gpu_topics contexts fault first_capture graphs late ordering reset resources scale stress
+set(gpu_topics chains contexts fault first_capture graphs late ordering reset resources scale stress
                two_devices waits)
 set(gpu_sources gpu/contexts.cu gpu/graphs.cu gpu/ordering.cu gpu/resources.cu gpu/scale.cu
-                gpu/stress.cu gpu/waits.cu)
+                gpu/scans.cu gpu/stress.cu gpu/waits.cu)
 if(GPUPRIM_EMULATOR)
   gpuprim_add_lint_only(gpu_tests ${gpu_sources})
   foreach(topic IN LISTS gpu_topics)
@@ -60,6 +60,7 @@ else()
     gpuprim_add_test(gpu.${topic} gpu_tests "[${topic}]")
   endforeach()
   set_property(TEST gpu.stress PROPERTY RUN_SERIAL ON) # it watches and exhausts device memory
+  set_property(TEST gpu.chains PROPERTY RUN_SERIAL ON) # it holds most of the GPU
 endif()
 target_link_libraries(gpu_tests PRIVATE gpuprim_test_main ${CMAKE_DL_LIBS})
 

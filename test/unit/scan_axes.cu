@@ -87,7 +87,7 @@ TEST_CASE("any scan's plan keeps within the scratch and the shared memory", "[sc
     const auto bytes = [&] { return 1 + static_cast<int>(pick_size(random, largest_scanned_bytes)); };
     const held_bytes values{bytes(), bytes()};
     const int state = bytes();
-    const scan_traits work{run_step(values.element, values.result, state), state, 4, values};
+    const scan_traits work{run_step(values.element, values.result, state), longest_held_run, state, 3, values};
     const auto height = static_cast<std::int64_t>(2 + pick_size(random, 1U << 30U));
     const auto width = static_cast<std::int64_t>(2 + pick_size(random, 1U << 24U));
     const strided_shape matrix{2, {height, width}, {width, 1}};

@@ -9,7 +9,6 @@
 #pragma once
 
 #include <gpuprim/collective/block.cuh>
-#include <gpuprim/collective/cluster.cuh>
 #include <gpuprim/collective/meeting.cuh>
 #include <gpuprim/tuning/chain_plan.cuh>
 
@@ -20,6 +19,8 @@ struct tagged_slot {
   std::uint64_t* first;
   int stride;
   std::uint32_t tag;
+
+  GPUPRIM_DEVICE tagged_slot neighbour(int k) const { return {first + k, stride, tag}; }
 
   template <class State>
   GPUPRIM_DEVICE void publish(const State& state) const {
@@ -54,25 +55,28 @@ struct strand {
   int first_word = 0;                                      // among the shape's state_words
 };
 
+// A flat input has one strip of one strand. To know that shortens what the whole block waits for.
+enum class strands { one, many };
+
 // All threads of all blocks go through
 //   for (tile_chain chain(...); chain.has_tile(); chain.advance()) {
 //     make_room(), a barrier, prefix() unless the tile is beyond the input, a barrier
 //   }
-// A shape without words shares out independent tiles, and needs no scratch.
+// A shape without words only shares out the tiles, and needs no scratch.
+template <strands Strands>
 class tile_chain {
  public:
-  using storage = std::uint32_t;
-
-  // There is at least one tile.
+  // There is at least one tile. `ticket` is in shared memory.
   GPUPRIM_DEVICE tile_chain(const workspace_ref& scratch, const chain_shape& shape,
-                            std::uint32_t tiles, storage& shared)
+                            std::uint32_t tiles, std::uint32_t& ticket)
       : scratch_(scratch),
         shape_(shape),
         tiles_(shape.is_cluster ? static_cast<std::uint32_t>(linear_grid().size) : tiles),
-        blocks_(min_of(static_cast<std::uint32_t>(linear_grid().size), tiles_)),
-        shared_(shared),
-        tile_(static_cast<std::uint32_t>(linear_grid().rank)) {
-    if (is_linked() && has_tile()) draw_tile();
+        ticket_(ticket) {
+    go_to(static_cast<std::uint32_t>(linear_grid().rank));
+    if (!is_linked() || !has_tile()) return;
+    draw_tile();
+    if (!has_tile()) leave();
   }
 
   GPUPRIM_DEVICE bool is_cluster() const { return shape_.is_cluster; }
@@ -80,20 +84,20 @@ class tile_chain {
   GPUPRIM_DEVICE std::uint32_t tile() const { return tile_; }
 
   // Within an era, the strips take turns.
-  GPUPRIM_DEVICE std::uint32_t era() const { return row() >> shape_.depth_bits(); }
+  GPUPRIM_DEVICE std::uint32_t era() const { return row_ >> shape_.depth_bits(); }
   GPUPRIM_DEVICE int depth() const {
-    return static_cast<int>(row() & ((1U << shape_.depth_bits()) - 1));
+    return static_cast<int>(row_ & ((1U << shape_.depth_bits()) - 1));
   }
-  GPUPRIM_DEVICE int strip() const { return static_cast<int>(tile_ - row() * strips()); }
+  GPUPRIM_DEVICE int strip() const { return static_cast<int>(tile_ - row_ * strips()); }
 
   // Tells that the block's previous tile is done with the scratch, and waits until all eras before
   // the previous one are. That takes a fence, so it is best called while loads are under way.
   GPUPRIM_DEVICE void make_room() const {
     if (!is_linked() || linear_block().rank >= 2) return;
-    if (linear_block().rank == 0 && previous_era_ != no_era) release_previous();
+    if (linear_block().rank == 0) release_previous();
     if (era() < 2) return;
     const auto parity = static_cast<std::uint32_t>(linear_block().rank);
-    const std::uint32_t due = (era() - parity) / 2 * static_cast<std::uint32_t>(shape_.era_tiles());
+    const std::uint32_t due = (era() - parity) / 2 * era_tiles();
     poll_until([&] { return load_acquire(released(parity)) >= due; });
   }
 
@@ -111,16 +115,17 @@ class tile_chain {
       return merge_teams(reducer, reads ? slot.await<State>() : reducer.identity(), ours.lanes);
     };
 
+    const tagged_slot of_tiles = row_of(ours, group);
+    if (rank == 0 && !ends_group) of_tiles.neighbour(member).publish(total);
+    const tagged_slot of_groups = row_of(ours, groups);
+    const tagged_slot of_earlier = rank > 0 ? of_groups.neighbour(rank) : carry(ours, era());
     State before = reducer.identity();
-    if (rank == 0 && !ends_group) slot_in_row(ours, group, member).publish(total);
-    if (member > 0) before = gathered(rank < member, slot_in_row(ours, group, rank));
+    if (member > 0) before = gathered(rank < member, of_tiles.neighbour(rank));
     if (rank == 0 && ends_group && group + 1 < groups) {
-      slot_in_row(ours, groups, group + 1).publish(reducer.merge(before, total));
+      of_groups.neighbour(group + 1).publish(reducer.merge(before, total));
     }
     if (group > 0 || follows_era) {
-      const State earlier = gathered(rank > 0 ? rank <= group : follows_era,
-                                     rank > 0 ? slot_in_row(ours, groups, rank) : carry(ours, era()));
-      before = reducer.merge(earlier, before);
+      before = reducer.merge(gathered(rank > 0 ? rank <= group : follows_era, of_earlier), before);
     }
     if (rank == 0 && ends_group && group + 1 == groups) {
       carry(ours, era() + 1).publish(reducer.merge(before, total));
@@ -130,18 +135,28 @@ class tile_chain {
 
   GPUPRIM_DEVICE void advance() {
     previous_era_ = era();
-    if (is_linked() && blocks_ < tiles_) return draw_tile();
-    tile_ = blocks_ < tiles_ ? tile_ + blocks_ : tiles_;
-    if (has_tile()) sync_block();
-    if (is_linked()) leave();
+    if (!is_linked()) {
+      go_to(tile_ + blocks());
+      if (has_tile()) sync_block();
+      return;
+    }
+    tile_ = tiles_;
+    if (blocks() < tiles_) draw_tile();
+    if (!has_tile()) leave();
   }
 
  private:
   static constexpr std::uint32_t no_era = UINT32_MAX;
 
   GPUPRIM_DEVICE bool is_linked() const { return shape_.words > 0; }
-  GPUPRIM_DEVICE std::uint32_t strips() const { return static_cast<std::uint32_t>(shape_.strips); }
-  GPUPRIM_DEVICE std::uint32_t row() const { return strips() == 1 ? tile_ : tile_ / strips(); }
+  GPUPRIM_DEVICE std::uint32_t strips() const {
+    return Strands == strands::one ? 1 : static_cast<std::uint32_t>(shape_.strips);
+  }
+  GPUPRIM_DEVICE std::uint32_t era_tiles() const { return strips() << shape_.depth_bits(); }
+  // Any beyond the tiles take no part.
+  GPUPRIM_DEVICE std::uint32_t blocks() const {
+    return min_of(static_cast<std::uint32_t>(linear_grid().size), tiles_);
+  }
 
   // The first counter is that of the blocks' meeting, as they leave.
   GPUPRIM_DEVICE std::uint32_t* tickets() const { return scratch_.counters() + 1; }
@@ -153,34 +168,43 @@ class tile_chain {
     return reinterpret_cast<std::uint64_t*>(scratch_.counters());
   }
 
-  // In rows of 2^bits states for each strand, which follow so many states of each.
-  GPUPRIM_DEVICE tagged_slot slot(strand ours, int states, int bits, int k,
-                                  std::uint32_t of_era) const {
-    const int all = shape_.strips * shape_.strands;
+  // The first of a row of 2^bits states, which follows so many states of each strand.
+  GPUPRIM_DEVICE tagged_slot slot(strand ours, int states, int bits, std::uint32_t of_era) const {
+    const int all = Strands == strands::one ? 1 : shape_.strips * shape_.strands;
     const int number = strip() * shape_.strands + ours.number;
-    const int rows = chain_shape::header_words + states * all * shape_.state_words;
-    return {words() + rows + ((ours.first_word * all + number) << bits) + k, all << bits, of_era + 1};
+    const int before = chain_shape::header_words + states * all * shape_.state_words;
+    return {words() + (before + ((ours.first_word * all + number) << bits)), all << bits, of_era + 1};
   }
+  // The next era reads it, so the third after this one is the first that may write there again.
   GPUPRIM_DEVICE tagged_slot carry(strand ours, std::uint32_t into_era) const {
-    return slot(ours, static_cast<int>(into_era % chain_shape::carries), 0, 0, into_era);
+    return slot(ours, static_cast<int>(into_era % chain_shape::carries), 0, into_era);
   }
-  GPUPRIM_DEVICE tagged_slot slot_in_row(strand ours, int row_in_era, int k) const {
+  GPUPRIM_DEVICE tagged_slot row_of(strand ours, int row_in_era) const {
     const int rows = static_cast<int>(era() % 2) * shape_.era_rows() + row_in_era;
-    return slot(ours, chain_shape::carries + (rows << shape_.tile_bits), shape_.tile_bits, k, era());
+    return slot(ours, chain_shape::carries + (rows << shape_.tile_bits), shape_.tile_bits, era());
+  }
+
+  GPUPRIM_DEVICE void go_to(std::uint32_t tile) {
+    tile_ = tile;
+    row_ = tile / strips();
   }
 
   GPUPRIM_DEVICE void draw_tile() {
-    if (linear_block().rank == 0) shared_ = atomic_add(tickets(), 1U);
+    if (linear_block().rank == 0) ticket_ = atomic_add(tickets(), 1U);
     sync_block();
-    tile_ = shared_;
-    if (!has_tile()) leave();
+    go_to(ticket_);
+  }
+
+  GPUPRIM_DEVICE void release_previous() const {
+    if (previous_era_ == no_era || (tiles_ - 1) / 2 < era_tiles()) return;  // nobody waits for it
+    fence();
+    atomic_add(released(previous_era_ % 2), 1U);
   }
 
   GPUPRIM_DEVICE void leave() const {
     const team block = linear_block();
-    // A block with a later tile may still wait for this one's last.
-    if (block.rank == 0 && previous_era_ != no_era && tiles_ > 2 * static_cast<std::uint32_t>(shape_.era_tiles())) release_previous();
-    const meeting<char> all(scratch_, {linear_grid().rank, static_cast<int>(blocks_)});
+    if (block.rank == 0) release_previous();
+    const meeting<char> all(scratch_, {linear_grid().rank, static_cast<int>(blocks())});
     if (!all.block_arrives_last(block)) return;
     GPUPRIM_NO_UNROLL
     for (int k = block.rank; k < divide_up(shape_.words, 2); k += block.size) {
@@ -193,54 +217,13 @@ class tile_chain {
     all.close();
   }
 
-  GPUPRIM_DEVICE void release_previous() const {
-    fence();
-    atomic_add(released(previous_era_ % 2), 1U);
-  }
-
   const workspace_ref& scratch_;
   const chain_shape& shape_;
   std::uint32_t tiles_;
-  std::uint32_t blocks_;  // that take part
-  storage& shared_;
-  std::uint32_t tile_;
+  std::uint32_t& ticket_;
+  std::uint32_t tile_ = 0;
+  std::uint32_t row_ = 0;  // of tiles, one from each strip
   std::uint32_t previous_era_ = no_era;
 };
-
-template <class State>
-struct chain_scan_storage {
-  static constexpr bool suits_cluster = size_of<State> <= cluster_scan_bytes;
-
-  exchange_slots<State, block_warps, 128> of_warps;
-  cluster_storage<std::conditional_t<suits_cluster, State, char>> of_blocks;
-};
-
-// All threads call this first, with the storage of each scan_chain that they make.
-template <class... States>
-GPUPRIM_DEVICE void open_chain(const chain_shape& shape, chain_scan_storage<States>&... storage) {
-  if (!shape.is_cluster) return;
-  open_cluster(linear_grid().size, storage.of_blocks...);
-  wait_for_cluster();
-}
-
-// In a chain of one strand, each thread gets the merged states of all the threads before it. This
-// has the barriers on both sides of prefix().
-template <class R, class State>
-GPUPRIM_DEVICE State scan_chain(const tile_chain& chain, const R& reducer, const State& state,
-                                chain_scan_storage<State>& storage, int first_word = 0) {
-  strand ours;
-  ours.first_word = first_word;
-  const scanned<State> in_warp = scan_team(reducer, state, ours.lanes, ours.lanes.rank);
-  const State before_warp =
-      scan_warps(reducer, in_warp.inclusive, linear_block(), storage.of_warps, [&](const State& total) {
-        if constexpr (chain_scan_storage<State>::suits_cluster) {
-          if (chain.is_cluster()) {
-            return merge_blocks(reducer, shuffle(all_lanes, total, 0), linear_grid(), linear_grid().rank, storage.of_blocks);
-          }
-        }
-        return chain.prefix(reducer, total, ours, chain.era() > 0);
-      });
-  return reducer.merge(before_warp, in_warp.exclusive);
-}
 
 }  // namespace gpuprim::detail

@@ -2,7 +2,7 @@
 // shared memory. The test emulator replaces this file.
 #pragma once
 
-#include <gpuprim/platform/config.cuh>
+#include <gpuprim/platform/intrinsics.cuh>
 
 namespace gpuprim::detail {
 
@@ -16,10 +16,6 @@ GPUPRIM_DEVICE void wait_for_cluster() {
 #if __CUDA_ARCH__ >= 900
   asm volatile("barrier.cluster.wait;" ::: "memory");
 #endif
-}
-
-GPUPRIM_DEVICE std::uint32_t shared_address(const void* pointer) {
-  return static_cast<std::uint32_t>(__cvta_generic_to_shared(pointer));
 }
 
 // An mbarrier in dynamic shared memory counts the bytes that a block is sent, once. That takes no

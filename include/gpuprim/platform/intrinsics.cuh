@@ -109,15 +109,25 @@ GPUPRIM_DEVICE void store_word(uint4* word, uint4 x) {
                : "memory");
 }
 
-// Starts copying 16 aligned bytes, which need no registers on their way.
+GPUPRIM_DEVICE std::uint32_t shared_address(const void* pointer) {
+  return static_cast<std::uint32_t>(__cvta_generic_to_shared(pointer));
+}
+
+// Starts copying 4, 8 or 16 aligned bytes, which need no registers on their way.
+template <int Bytes = 16>
 GPUPRIM_DEVICE void start_copy_to_shared(void* to, const void* from) {
 #if __CUDA_ARCH__ >= 800
-  asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(
-                   static_cast<std::uint32_t>(__cvta_generic_to_shared(to))),
-               "l"(__cvta_generic_to_global(from))
-               : "memory");
+  const std::size_t source = __cvta_generic_to_global(from);
+  if constexpr (Bytes == 16) {
+    asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(shared_address(to)), "l"(source)
+                 : "memory");
+  } else {
+    asm volatile("cp.async.ca.shared.global [%0], [%1], %2;" ::"r"(shared_address(to)), "l"(source), "n"(Bytes)
+                 : "memory");
+  }
 #else
-  *static_cast<uint4*>(to) = *static_cast<const uint4*>(from);
+  using word = std::conditional_t<Bytes == 16, uint4, std::conditional_t<Bytes == 8, uint2, unsigned>>;
+  *static_cast<word*>(to) = *static_cast<const word*>(from);
 #endif
 }
 // Waits for all that this thread started.

@@ -21,7 +21,7 @@ struct chain_shape {
   static constexpr int carries = 3;
 
   GPUPRIM_HOST_DEVICE int depth_bits() const { return tile_bits + group_bits; }
-  GPUPRIM_HOST_DEVICE int era_tiles() const { return strips << depth_bits(); }
+  int era_tiles() const { return strips << depth_bits(); }
 
   // For each strand, an era has a row of states for each group, and one for the groups' totals.
   GPUPRIM_HOST_DEVICE int era_rows() const { return (1 << group_bits) + 1; }

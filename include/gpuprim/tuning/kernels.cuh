@@ -98,8 +98,10 @@ GPUPRIM_HOST_DEVICE constexpr int close_group(int element_bytes, int pack) {
 // A block that holds rows has room for a state from each block of its cluster.
 inline constexpr std::size_t largest_held_state = 4096;
 
-// A thread of a scan holds a run of at most so many neighbours: one for each bit of a mask.
-inline constexpr int longest_held_run = 64;
+// A thread of a scan holds a run of neighbours: at most as many as a byte tells apart or, if
+// segments start among them, as a mask has bits.
+inline constexpr int longest_held_run = 256;
+inline constexpr int longest_marked_run = 64;
 
 // It takes them in steps of up to a batch. Large results would leave no room for a longer run, and
 // large states would bloat the code.

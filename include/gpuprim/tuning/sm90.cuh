@@ -133,7 +133,7 @@ struct tuning {
     int run_bytes = 256;
     int threads = 256;
     int lone_elements = 2048;
-    int spread_tiles = 2;
+    int spread_tiles = 3;
     int strip_columns = 32;
     int era_tiles = 1024;
     int least_era_depth = 16;

@@ -14,13 +14,14 @@ struct scan_columns_task : task_base {
   using state_type = identity_t<R>;
   using stored = stored_t<Output, finish_t<R>>;
   static constexpr int step = run_step(size_of<T>, size_of<stored>, size_of<state_type>);
+  using chain_type = tile_chain<strands::many>;
   using runs_type = held_runs<T, stored, step>;
 
   static constexpr launch_bounds bounds = scan_bounds<identity_t<R>>;
-  static constexpr scan_traits traits{step, size_of<state_type>, bounds.blocks, {size_of<T>, size_of<stored>}};
+  static constexpr scan_traits traits{step, longest_held_run, size_of<state_type>, bounds.blocks, {size_of<T>, size_of<stored>}};
   static constexpr bool extends_storage = true;
   struct alignas(16) storage {
-    tile_chain::storage of_chain;
+    std::uint32_t ticket;
   };
 
   Input in;
@@ -43,11 +44,12 @@ struct scan_columns_task : task_base {
   };
 
   GPUPRIM_DEVICE void operator()(const task_context<storage>& context) const {
-    for (tile_chain chain(context.scratch, map.chain, map.tiles, context.storage.of_chain);
+    for (chain_type chain(context.scratch, map.chain, map.tiles, context.storage.ticket);
          chain.has_tile(); chain.advance()) {
       const tile_place tile = place_of(chain);
       load(tile, share_of(tile, map.reads_down), context.storage);
       chain.make_room();
+      finish_copies_to_shared();
       sync_block();
       // A band's last era and strips may reach beyond the array.
       if (tile.rows > 0) scan(chain, tile, share_of(tile, true), context.storage);
@@ -57,7 +59,7 @@ struct scan_columns_task : task_base {
   }
 
   // The eras go down a band of strips, and then down the next.
-  GPUPRIM_DEVICE tile_place place_of(const tile_chain& chain) const {
+  GPUPRIM_DEVICE tile_place place_of(const chain_type& chain) const {
     const std::uint32_t band = chain.era() / map.eras;
     const std::int64_t strip = std::int64_t{band} * map.chain.strips + chain.strip();
     const std::int64_t depth =
@@ -86,6 +88,18 @@ struct scan_columns_task : task_base {
     const std::int64_t stride = layout.along.stride * mine.lanes.size;
     std::int64_t offset = layout.across.locate(tile.first_column + mine.column).offset +
                           (tile.first_row + mine.lanes.rank) * layout.along.stride;
+    if constexpr (is_span<Input> && sizeof(T) >= 4 && sizeof(T) <= 16 && sizeof(T) == std::alignment_of_v<T>) {
+      for (int row = mine.lanes.rank; row < mine.rows; row += mine.lanes.size, offset += stride) {
+        start_copy_to_shared<size_of<T>>(runs.element_byte(row * size_of<T>), in.data + offset);
+      }
+    } else {
+      load_by_steps(runs, mine, offset, stride);
+    }
+  }
+
+  // The runs have room for whole steps.
+  GPUPRIM_DEVICE void load_by_steps(const runs_type& runs, column_share mine, std::int64_t offset,
+                                    std::int64_t stride) const {
     GPUPRIM_NO_UNROLL
     for (int row = mine.lanes.rank; row < mine.rows; row += step * mine.lanes.size) {
       batch<batch<T, 1>, step> xs;
@@ -98,7 +112,7 @@ struct scan_columns_task : task_base {
     }
   }
 
-  GPUPRIM_DEVICE void scan(const tile_chain& chain, tile_place tile, column_share mine,
+  GPUPRIM_DEVICE void scan(const chain_type& chain, tile_place tile, column_share mine,
                            storage& shared) const {
     const int length = map.runs.length.length;
     const int lane = lane_of(linear_block().rank);

@@ -15,13 +15,13 @@ struct scan_task : task_base {
   using runs_type = held_runs<T, stored, step>;
 
   static constexpr launch_bounds bounds = scan_bounds<identity_t<R>>;
-  static constexpr scan_traits traits{step, size_of<link>, bounds.blocks, {size_of<T>, size_of<stored>}};
+  static constexpr scan_traits traits{step, Segments::restarts ? longest_marked_run : longest_held_run, size_of<link>, bounds.blocks, {size_of<T>, size_of<stored>}};
   static constexpr bool extends_storage = true;
   static constexpr bool defers_wait = true;
   struct alignas(16) storage {
     chain_scan_storage<link> links;
     typename Segments::storage of_segments;
-    tile_chain::storage of_chain;
+    std::uint32_t ticket;
   };
 
   Input in;
@@ -46,7 +46,7 @@ struct scan_task : task_base {
     const std::uint32_t tile_count = tiles.count();
     context.wait();
 
-    for (tile_chain chain(context.scratch, map.chain, tile_count, shared.of_chain);
+    for (flat_chain chain(context.scratch, map.chain, tile_count, shared.ticket);
          chain.has_tile(); chain.advance()) {
       start_loading_runs(now, tiles.of_warp(chain.tile()), runs);
       tiles.prefetch_ahead(now, chain.tile(), map.tiles_ahead);

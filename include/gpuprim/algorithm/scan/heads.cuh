@@ -32,7 +32,7 @@ class even_segments : public one_segment {
 
   explicit even_segments(std::int64_t length) : length_{length, 1, 1} {
     length_.set_reciprocal();
-    for (std::int64_t k = 0; k < longest_held_run; k += length) pattern_ |= std::uint64_t{1} << k;
+    for (std::int64_t k = 0; k < longest_marked_run; k += length) pattern_ |= std::uint64_t{1} << k;
   }
 
   template <bool NeedsOrigin>
@@ -41,7 +41,7 @@ class even_segments : public one_segment {
     const std::int64_t index = start - length_.rounds_in(start) * length_.extent;
     const std::int64_t head = mine.from + (index == 0 ? 0 : length_.extent - index);
     if (head >= mine.to) return {0, index - mine.from};
-    return {pattern_ << head & ~std::uint64_t{0} >> (longest_held_run - mine.to), index - mine.from};
+    return {pattern_ << head & ~std::uint64_t{0} >> (longest_marked_run - mine.to), index - mine.from};
   }
 
  private:

@@ -21,6 +21,7 @@ struct held_bytes {
 
 struct scan_traits {
   int step;
+  int longest;  // run
   int state_bytes;  // that tiles pass on
   int blocks;       // to a multiprocessor, as far as registers go
   held_bytes values;
@@ -33,7 +34,7 @@ struct scan_traits {
   // The most steps to a run, if so many threads share a block's memory.
   int most_steps(int threads, device_facts device, const tuning::for_scan& tune) const {
     int steps = clamped(tune.run_bytes / (step * (values.larger() + keys.larger())), 1,
-                        longest_held_run / step);
+                        longest / step);
     while (steps > 1 && !fits(threads, steps, device)) --steps;
     return steps;
   }

@@ -14,6 +14,10 @@ struct run_heads {
   std::uint64_t mask;
   std::int64_t origin;  // before the first head, element k has the index origin + k
 
+  // A run that is too long for the mask has no heads.
+  GPUPRIM_DEVICE std::uint32_t from(int k) const {
+    return static_cast<std::uint32_t>(mask >> (k & (longest_marked_run - 1)));
+  }
   GPUPRIM_DEVICE int count() const { return count_ones(low()) + count_ones(high()); }
   // If there is any.
   GPUPRIM_DEVICE int last() const {
@@ -37,8 +41,8 @@ struct restarting {
 
   GPUPRIM_DEVICE state identity() const { return {inner.identity(), 0}; }
   GPUPRIM_DEVICE state merge(const state& left, const state& right) const {
-    if (right.heads != 0) return {right.open, left.heads + right.heads};
-    return {inner.merge(left.open, right.open), left.heads};
+    const identity_t<R> joined = inner.merge(left.open, right.open);
+    return {right.heads != 0 ? right.open : joined, left.heads + right.heads};
   }
 };
 
@@ -68,7 +72,7 @@ template <scan_kind Kind, class Output, class R, class T, class Stored, int Step
 GPUPRIM_DEVICE void scan_run(const R& reducer, identity_t<R>& state,
                              const held_run<T, Stored, Step>& run, piece mine, run_heads heads) {
   run.for_each_step(mine.from, mine.to, [&](const auto& xs, int first) {
-    const auto mask = static_cast<std::uint32_t>(heads.mask >> first);
+    const auto mask = heads.from(first);
     const auto result = [&](int k) {
       if ((mask >> k & 1U) != 0) {
         state = reducer.identity();

@@ -3,7 +3,7 @@
 
 #include <gpuprim/algorithm/common.cuh>
 #include <gpuprim/algorithm/scan/plan.cuh>
-#include <gpuprim/collective/chain.cuh>
+#include <gpuprim/collective/chain_scan.cuh>
 #include <gpuprim/tile/run_copy.cuh>
 
 namespace gpuprim::detail {

@@ -67,13 +67,13 @@ struct by_key_task : task_base {
   static constexpr int link_bytes = 4 * word_count<link> + (uses_index<R> ? size_of<std::uint64_t> : 0);
 
   static constexpr launch_bounds bounds = scan_bounds<identity_t<R>>;
-  static constexpr scan_traits traits{step, link_bytes, bounds.blocks, {size_of<T>, size_of<stored>}, {size_of<key>, size_of<key>}};
+  static constexpr scan_traits traits{step, longest_marked_run, link_bytes, bounds.blocks, {size_of<T>, size_of<stored>}, {size_of<key>, size_of<key>}};
   static constexpr bool extends_storage = true;
   static constexpr bool defers_wait = true;
   struct alignas(16) storage {
     chain_scan_storage<link> links;
     chain_scan_storage<std::uint64_t> latest_heads;
-    tile_chain::storage of_chain;
+    std::uint32_t ticket;
   };
 
   Input in;
@@ -105,7 +105,7 @@ struct by_key_task : task_base {
     const std::uint32_t tile_count = tiles.count();
     context.wait();
 
-    for (tile_chain chain(context.scratch, map.chain, tile_count, shared.of_chain);
+    for (flat_chain chain(context.scratch, map.chain, tile_count, shared.ticket);
          chain.has_tile(); chain.advance()) {
       const piece mine = tiles.of_thread(chain.tile());
       start_loading_runs(keys_now, tiles.of_warp(chain.tile()), held_keys);
@@ -177,7 +177,7 @@ struct by_key_task : task_base {
     int found = 0;
     const int end = min_of((heads.last() + step) & -step, mine.to);
     run.for_each_step(mine.from, end, [&](const auto& xs, int first) {
-      const auto mask = static_cast<std::uint32_t>(heads.mask >> first);
+      const auto mask = heads.from(first);
       GPUPRIM_UNROLL
       for (int k = 0; k < batch_length<decltype(xs)>; ++k) {
         if ((mask >> k & 1U) != 0) {

@@ -25,12 +25,12 @@ struct select_task : task_base {
   static constexpr int mark_bytes = has_stencil ? size_of<mark> : 0;
 
   static constexpr launch_bounds bounds = scan_bounds<std::uint64_t>;
-  static constexpr scan_traits traits{step, size_of<std::uint64_t>, bounds.blocks, {size_of<T>, size_of<kept>}, {mark_bytes, mark_bytes}};
+  static constexpr scan_traits traits{step, longest_held_run, size_of<std::uint64_t>, bounds.blocks, {size_of<T>, size_of<kept>}, {mark_bytes, mark_bytes}};
   static constexpr bool extends_storage = true;
   static constexpr bool defers_wait = true;
   struct alignas(16) storage {
     chain_scan_storage<std::uint64_t> counts;
-    tile_chain::storage of_chain;
+    std::uint32_t ticket;
   };
 
   Input in;
@@ -59,7 +59,7 @@ struct select_task : task_base {
     const std::uint32_t tile_count = tiles.count();
     context.wait();
 
-    for (tile_chain chain(context.scratch, map.chain, tile_count, shared.of_chain);
+    for (flat_chain chain(context.scratch, map.chain, tile_count, shared.ticket);
          chain.has_tile(); chain.advance()) {
       const piece ours = tiles.of_warp(chain.tile());
       start_loading_runs(now, ours, runs);

@@ -62,8 +62,11 @@ template <class Word>
 void store_word(Word* word, Word x) {
   *word = x;
 }
-inline void start_copy_to_shared(void* to, const void* from) {
-  *static_cast<uint4*>(to) = *static_cast<const uint4*>(from);
+template <int Bytes = 16>
+void start_copy_to_shared(void* to, const void* from) {
+  if (reinterpret_cast<std::uintptr_t>(to) % Bytes != 0) std::abort();
+  const uint4 word = load_bytes<Bytes>(from);
+  std::memcpy(to, &word, Bytes);
 }
 inline void finish_copies_to_shared() {}
 template <class T>
