@@ -131,7 +131,7 @@ void add_warp_rows() {
     add_collective_row<reduce_in_warp<Width>>("warp_reduce/" + std::to_string(Width) + " lanes",
                                               algorithm::warp_workload, Width, 256, size);
     add_collective_row<scan_in_warp<Width>>("warp_scan/" + std::to_string(Width) + " lanes",
-                                              algorithm::warp_scan_workload, Width, 256, size);
+                                            algorithm::warp_scan_workload, Width, 256, size);
   }
 }
 
@@ -157,7 +157,8 @@ void add_elementwise_rows(draws& draw) {
     for (const unsigned size : {64 * threads, unsigned{MiB}}) {
       add_collective_row<reduce_in_block>("block_reduce", algorithm::block_workload, threads,
                                           threads, size);
-      add_collective_row<scan_in_block>("block_scan", algorithm::block_scan_workload, threads, threads, size);
+      add_collective_row<scan_in_block>("block_scan", algorithm::block_scan_workload, threads,
+                                        threads, size);
     }
   }
   add_warp_rows<8>();

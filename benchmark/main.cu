@@ -164,13 +164,26 @@ int main(int argc, char** argv) try {
     return 2;
   }
   bench::draws draw(*seed);
-  for (const auto add :
-       {bench::add_sum_rows, bench::add_integer_rows, bench::add_float_rows,
-        bench::add_composed_rows, bench::add_elementwise_rows, bench::add_segment_rows,
-        bench::add_axis_rows, bench::add_batch_rows, bench::add_host_rows, bench::add_narrow_cliffs,
-        bench::add_float_cliffs, bench::add_composed_cliffs, bench::add_exact_cliffs,
-        bench::add_wide_cliffs, bench::add_composing_rows, bench::add_transform_rows_rows,
-        bench::add_transform_rows_cliffs, bench::add_scan_rows, bench::add_selection_rows, bench::add_scan_cliffs}) {
+  for (const auto add : {bench::add_sum_rows,
+                         bench::add_integer_rows,
+                         bench::add_float_rows,
+                         bench::add_composed_rows,
+                         bench::add_elementwise_rows,
+                         bench::add_segment_rows,
+                         bench::add_axis_rows,
+                         bench::add_batch_rows,
+                         bench::add_host_rows,
+                         bench::add_narrow_cliffs,
+                         bench::add_float_cliffs,
+                         bench::add_composed_cliffs,
+                         bench::add_exact_cliffs,
+                         bench::add_wide_cliffs,
+                         bench::add_composing_rows,
+                         bench::add_transform_rows_rows,
+                         bench::add_transform_rows_cliffs,
+                         bench::add_scan_rows,
+                         bench::add_selection_rows,
+                         bench::add_scan_cliffs}) {
     add(draw);
   }
 

@@ -7,14 +7,14 @@
 #include <thrust/reduce.h>
 
 #include <cub/block/block_reduce.cuh>
-#include <cub/device/device_reduce.cuh>
 #include <cub/block/block_scan.cuh>
+#include <cub/device/device_reduce.cuh>
 #include <cub/device/device_scan.cuh>
-#include <cub/device/device_select.cuh>
-#include <cub/warp/warp_scan.cuh>
 #include <cub/device/device_segmented_reduce.cuh>
+#include <cub/device/device_select.cuh>
 #include <cub/device/device_transform.cuh>
 #include <cub/warp/warp_reduce.cuh>
+#include <cub/warp/warp_scan.cuh>
 
 #include "block_workload.cuh"
 #include "cliffs/wide_workloads.cuh"
@@ -109,15 +109,19 @@ cudaError_t scan(const peer_arguments& a, const peer_resources& r) {
   typed<T> t(a, r);
   using total = typename typed<T>::total;
   if constexpr (std::is_same_v<T, total>) {
-    return cub::DeviceScan::InclusiveSum(t.scratch, t.bytes, t.in, t.template as<T>(), t.size, t.stream);
+    return cub::DeviceScan::InclusiveSum(t.scratch, t.bytes, t.in, t.template as<T>(), t.size,
+                                         t.stream);
   } else {
-    return cub::DeviceScan::InclusiveScanInit(t.scratch, t.bytes, t.in, t.template as<total>(), cuda::std::plus<total>{}, total{0}, t.size, t.stream);
+    return cub::DeviceScan::InclusiveScanInit(t.scratch, t.bytes, t.in, t.template as<total>(),
+                                              cuda::std::plus<total>{}, total{0}, t.size, t.stream);
   }
 }
 
 cudaError_t scan_by_key(const peer_arguments& a, const peer_resources& r) {
   typed<float> t(a, r);
-  return cub::DeviceScan::InclusiveSumByKey(t.scratch, t.bytes, static_cast<const int*>(a.second), t.in, t.as<float>(), t.size, cuda::std::equal_to<>{}, t.stream);
+  return cub::DeviceScan::InclusiveSumByKey(t.scratch, t.bytes, static_cast<const int*>(a.second),
+                                            t.in, t.as<float>(), t.size, cuda::std::equal_to<>{},
+                                            t.stream);
 }
 
 // The last word of the scratch takes the count.
@@ -129,13 +133,16 @@ int* count_in(typed<float>& t) {
 cudaError_t copy_if(const peer_arguments& a, const peer_resources& r) {
   typed<float> t(a, r);
   int* count = count_in(t);
-  return cub::DeviceSelect::If(t.scratch, t.bytes, t.in, t.as<float>(), count, t.size, is_less::for_percent(a.count), t.stream);
+  return cub::DeviceSelect::If(t.scratch, t.bytes, t.in, t.as<float>(), count, t.size,
+                               is_less::for_percent(a.count), t.stream);
 }
 
 cudaError_t sums_by_key(const peer_arguments& a, const peer_resources& r) {
   typed<float> t(a, r);
   int* count = count_in(t);
-  return cub::DeviceReduce::ReduceByKey(t.scratch, t.bytes, static_cast<const int*>(a.second), t.as<int>() + a.count, t.in, t.as<float>(), count, cuda::std::plus<float>{}, t.size, t.stream);
+  return cub::DeviceReduce::ReduceByKey(t.scratch, t.bytes, static_cast<const int*>(a.second),
+                                        t.as<int>() + a.count, t.in, t.as<float>(), count,
+                                        cuda::std::plus<float>{}, t.size, t.stream);
 }
 
 struct scanned {

@@ -40,7 +40,9 @@ struct is_less {
   float limit;
 
   // Passes that share of values that are uniform in (-1, 1).
-  static is_less for_percent(std::int64_t percent) { return {static_cast<float>(percent) / 50 - 1}; }
+  static is_less for_percent(std::int64_t percent) {
+    return {static_cast<float>(percent) / 50 - 1};
+  }
   __device__ bool operator()(float x) const { return x < limit; }
 };
 

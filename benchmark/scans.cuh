@@ -28,9 +28,11 @@ row scanning_row(std::size_t size, const PrefixOf& prefix_of) {
 template <class T, class Op, class Check = same_as<Op>>
 row scan_row(Op which, flat_input input) {
   using result = gpu::result_t<T, Op>;
-  row work = scanning_row<T, Op, Check>(input.size, [=](std::int64_t k) { return elements{signed_size(input.offset), k + 1}; });
+  row work = scanning_row<T, Op, Check>(
+      input.size, [=](std::int64_t k) { return elements{signed_size(input.offset), k + 1}; });
   work.ours = [=, on = stream()](window at) {
-    gpu::inclusive_scan(input.in<T, 1>(at), gpu::span<result>(at.out<result>(), input.size), which, on);
+    gpu::inclusive_scan(input.in<T, 1>(at), gpu::span<result>(at.out<result>(), input.size), which,
+                        on);
   };
   return work;
 }
@@ -39,7 +41,9 @@ row scan_row(Op which, flat_input input) {
 inline std::shared_ptr<gpu::device_buffer<int>> keys_of(const std::vector<int>& offsets) {
   std::vector<int> keys;
   keys.reserve(static_cast<std::size_t>(offsets.back()));
-  for (std::size_t s = 1; s < offsets.size(); ++s) keys.resize(static_cast<std::size_t>(offsets[s]), static_cast<int>(s));
+  for (std::size_t s = 1; s < offsets.size(); ++s) {
+    keys.resize(static_cast<std::size_t>(offsets[s]), static_cast<int>(s));
+  }
   return std::make_shared<gpu::device_buffer<int>>(keys);
 }
 
@@ -56,7 +60,8 @@ row segment_scan_row(Op which, segmentation cut) {
   });
   work.other_bytes = offsets->size() * sizeof(int);
   work.ours = [=, on = stream()](window at) {
-    gpu::inclusive_scan_segments(gpu::span<const T>(at.in<T>(), size), *on_device, gpu::span<result>(at.out<result>(), size), which, on);
+    gpu::inclusive_scan_segments(gpu::span<const T>(at.in<T>(), size), *on_device,
+                                 gpu::span<result>(at.out<result>(), size), which, on);
   };
   if constexpr (std::is_same_v<T, float> && std::is_same_v<Op, op::sum>) {
     add_cccl_peers(work, "CUB by key", algorithm::scan_by_key, element::f32, 1,
@@ -85,7 +90,8 @@ row axis_scan_row(Op which, const array_shape& shape) {
   });
   set_bytes_read<T>(work, shape);
   work.ours = [=, layout = layout_of(shape), on = stream()](window at) {
-    gpu::inclusive_scan_axis(any_array<T>(at.in<T>(), layout), along, gpu::span<result>(at.out<result>(), size), which, on);
+    gpu::inclusive_scan_axis(any_array<T>(at.in<T>(), layout), along,
+                             gpu::span<result>(at.out<result>(), size), which, on);
   };
   return work;
 }

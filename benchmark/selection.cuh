@@ -29,7 +29,9 @@ struct add_if_below {
   is_less passes;
 
   __device__ void operator()(kept_chain& kept, std::int64_t place, std::int64_t) const {
-    if (passes(xs[place])) kept.append({1, hash_step{}(gpu::detail::from_bytes_of<std::int32_t>(xs[place]))});
+    if (passes(xs[place])) {
+      kept.append({1, hash_step{}(gpu::detail::from_bytes_of<std::int32_t>(xs[place]))});
+    }
   }
 };
 
@@ -40,11 +42,14 @@ inline row copy_if_row(std::size_t size, int percent) {
   work.bytes_written = work.bytes_read / 100 * static_cast<std::size_t>(percent);
   const std::size_t room = std::min(size, work.bytes_written / sizeof(float) * 101 / 100 + 100);
   work.ours = [=, on = stream()](window at) {
-    gpu::copy_if(gpu::span<const float>(at.in<float>(), size), gpu::span<float>(at.out<float>(), room), count_after(at, room * sizeof(float)), passes, on);
+    gpu::copy_if(gpu::span<const float>(at.in<float>(), size),
+                 gpu::span<float>(at.out<float>(), room), count_after(at, room * sizeof(float)),
+                 passes, on);
   };
   work.is_right = [=](window at) {
     const std::int64_t count = fetch(count_after(at, room * sizeof(float)));
-    const auto expected = facts_about<kept_chain>({0, signed_size(size)}, add_if_below{at.in<float>(), passes});
+    const auto expected =
+        facts_about<kept_chain>({0, signed_size(size)}, add_if_below{at.in<float>(), passes});
     const auto got = facts_about<kept_chain>({0, count}, add_if_below{at.out<float>(), passes});
     return count == expected.count && got.count == count && got.hash.shift == expected.hash.shift;
   };
@@ -53,7 +58,9 @@ inline row copy_if_row(std::size_t size, int percent) {
 
 inline void add_copy_if_peers(row& work, std::size_t size, int percent, double target) {
   add_cccl_peers(work, "CUB", algorithm::copy_if, element::f32, target,
-                 [=](const cccl_run& run, window at) { run({at.in_bytes, at.out_bytes, signed_size(size), nullptr, percent}); });
+                 [=](const cccl_run& run, window at) {
+                   run({at.in_bytes, at.out_bytes, signed_size(size), nullptr, percent});
+                 });
 }
 
 // The keys do not rotate, so small ones stay in L2, for the peer too.
@@ -71,17 +78,23 @@ row by_key_row(Op which, segmentation cut, double target) {
   const std::size_t bytes = work.bytes_written = runs * (sizeof(result) + sizeof(int));
   work.ours = [=, on = stream()](window at) {
     result* results = at.out<result>();
-    gpu::reduce_by_key(gpu::span<const float>(at.in<float>(), size), *keys, gpu::span<int>(reinterpret_cast<int*>(results + runs), runs),
+    gpu::reduce_by_key(gpu::span<const float>(at.in<float>(), size), *keys,
+                       gpu::span<int>(reinterpret_cast<int*>(results + runs), runs),
                        gpu::span<result>(results, runs), count_after(at, bytes), which, on);
   };
   work.is_right = [=](window at) {
-    const auto run = [&](std::int64_t s) { return elements{offsets->data()[s], offsets->data()[s + 1] - offsets->data()[s]}; };
-    return fetch(count_after(at, bytes)) == signed_size(runs) && pass_samples(same_as<Op>{}, at.in<float>(), run, at.out<result>(), runs);
+    const auto run = [&](std::int64_t s) {
+      return elements{offsets->data()[s], offsets->data()[s + 1] - offsets->data()[s]};
+    };
+    return fetch(count_after(at, bytes)) == signed_size(runs) &&
+           pass_samples(same_as<Op>{}, at.in<float>(), run, at.out<result>(), runs);
   };
   if constexpr (std::is_same_v<Op, op::sum>) {
-    add_cccl_peers(work, "CUB", algorithm::sums_by_key, element::f32, target, [=](const cccl_run& run, window at) {
-      run({at.in_bytes, at.out_bytes, signed_size(size), keys->data(), signed_size(runs)});
-    });
+    add_cccl_peers(
+        work, "CUB", algorithm::sums_by_key, element::f32, target,
+        [=](const cccl_run& run, window at) {
+          run({at.in_bytes, at.out_bytes, signed_size(size), keys->data(), signed_size(runs)});
+        });
   }
   return work;
 }

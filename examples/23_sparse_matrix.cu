@@ -24,7 +24,8 @@ int main() {
   gpu::exclusive_scan(lengths, offsets);
 
   gpu::device_buffer<float> y(lengths.size());
-  gpu::reduce_segments(gpu::zip(values, columns), offsets, y, gpu::op::map(times_entry_of{x.data()}));
+  gpu::reduce_segments(gpu::zip(values, columns), offsets, y,
+                       gpu::op::map(times_entry_of{x.data()}));
 
   const std::vector<float> product = y.to_host();
   std::printf("%g %g %g\n", product[0], product[1], product[2]);

@@ -26,7 +26,8 @@ int main() {
   gpu::throw_on_error(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal), "capture");
   gpu::copy_if(amounts, kept_amounts, kept.data(), is_positive{}, stream);
   gpu::copy_if(days, amounts, kept_days, kept.data(), is_positive{}, stream);
-  gpu::reduce_by_key(gpu::counted(kept_amounts, kept.data()), kept_days, day, total, groups.data(), stream);
+  gpu::reduce_by_key(gpu::counted(kept_amounts, kept.data()), kept_days, day, total, groups.data(),
+                     stream);
   gpu::throw_on_error(cudaStreamEndCapture(stream, &graph), "capture");
   gpu::throw_on_error(cudaGraphInstantiate(&query, graph), "instantiate");
 

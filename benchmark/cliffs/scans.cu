@@ -17,7 +17,10 @@ void add_cliff(const std::string& name, const std::function<row()>& make) {
 template <class T, class Op>
 void draw_scans(draws& draw, const std::string& op_name, Op which) {
   const std::string name = "scan/" + op_name + "/" + type_facts<T>::name + "/";
-  const auto draw_size = [&] { return draw.between(large_bytes, 256 * MiB) / std::max(sizeof(T), sizeof(gpu::result_t<T, Op>) / 2); };
+  const auto draw_size = [&] {
+    return draw.between(large_bytes, 256 * MiB) /
+           std::max(sizeof(T), sizeof(gpu::result_t<T, Op>) / 2);
+  };
   for (int k = 0; k < 10; ++k) {
     array_shape shape = draw_array(draw, draw_size());
     const std::size_t along = draw.below(shape.axes.size());
@@ -27,7 +30,8 @@ void draw_scans(draws& draw, const std::string& op_name, Op which) {
   for (int k = 0; k < 4; ++k) {
     const named_lengths drawn = draw_lengths(draw);
     const segmentation cut{draw_size(), drawn.next};
-    add_cliff(name + "segments, " + drawn.name + ", in " + size_name(cut.size), [=] { return segment_scan_row<T>(which, cut); });
+    add_cliff(name + "segments, " + drawn.name + ", in " + size_name(cut.size),
+              [=] { return segment_scan_row<T>(which, cut); });
   }
 }
 
@@ -41,9 +45,11 @@ void add_scan_cliffs(draws& draw) {
     const auto percent = static_cast<int>(draw.below(101));
     const named_lengths drawn = draw_lengths(draw);
     const std::string runs = drawn.name + ", in " + size_name(size);
-    add_cliff("copy_if/" + std::to_string(percent) + "% of " + size_name(size), [=] { return copy_if_row(size, percent); });
+    add_cliff("copy_if/" + std::to_string(percent) + "% of " + size_name(size),
+              [=] { return copy_if_row(size, percent); });
     add_cliff("by_key/sum/" + runs, [=] { return by_key_row(op::sum{}, {size, drawn.next}, 1); });
-    add_cliff("by_key/argmax/" + runs, [=] { return by_key_row(op::argmax{}, {size, drawn.next}, 1); });
+    add_cliff("by_key/argmax/" + runs,
+              [=] { return by_key_row(op::argmax{}, {size, drawn.next}, 1); });
   }
 }
 

@@ -51,7 +51,8 @@ GPUPRIM_DEVICE result_t<T, Op> block_reduce(T value, const Op& op = {}) {
 // Gives each thread the results before it, through it, and of the whole block, by the same rules.
 template <class T, class Op>
 GPUPRIM_DEVICE scanned<result_t<T, Op>> block_scan(const accumulator<T, Op>& mine) {
-  return detail::finished(mine.reducer(), detail::scan_block(mine.reducer(), mine.state(), detail::this_block()));
+  return detail::finished(mine.reducer(),
+                          detail::scan_block(mine.reducer(), mine.state(), detail::this_block()));
 }
 
 template <class T, class Op = op::sum, detail::if_value<T> = 0>

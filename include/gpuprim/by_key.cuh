@@ -9,15 +9,18 @@
 
 namespace gpuprim {
 inline namespace GPUPRIM_PER_BUILD {
-// Gives the first key and the result of each run of neighbouring keys that compare ==. Indices count
-// from the run's start. `count` points to a std::int64_t that the GPU can reach, and gets the full
-// number of runs; a shorter output gets the first that fit.
-template <class T = void, class In = span<const T>, class Keys, class KeysOut, class Out, class Count, class Op, detail::if_operator<Op> = 0>
+// Gives the first key and the result of each run of neighbouring keys that compare ==. Indices
+// count from the run's start. `count` points to a std::int64_t that the GPU can reach, and gets the
+// full number of runs; a shorter output gets the first that fit.
+template <class T = void, class In = span<const T>, class Keys, class KeysOut, class Out,
+          class Count, class Op, detail::if_operator<Op> = 0>
 void reduce_by_key(const In& in, const Keys& keys, KeysOut&& keys_out, Out&& out, Count&& count,
                    const Op& op, stream_ref stream = {}, workspace_ref workspace = {}) {
   using element = detail::element_t<In>;
   using key = detail::element_t<Keys>;
-  static_assert(detail::is_key<key>, "gpuprim: keys must compare with ==; give their type a __device__ operator==, or pass a gpu::zip of their parts.");
+  static_assert(detail::is_key<key>,
+                "gpuprim: keys must compare with ==; give their type a __device__ operator==, or "
+                "pass a gpu::zip of their parts.");
   if constexpr (detail::is_key<key>) {
     constexpr const char* name = "gpu::reduce_by_key";
     GPUPRIM_NVTX_RANGE(name);
@@ -43,11 +46,13 @@ void reduce_by_key(const In& in, const Keys& keys, KeysOut&& keys_out, Out&& out
     call.require_apart(key_output, output, "keys_out", detail::in_place::refused);
     call.require_apart(number, output, "count", detail::in_place::refused);
     call.require_apart(number, key_output, "count", detail::in_place::refused);
-    algorithm::reduce_by_key(call, input, key_input, detail::bind_to<element>(op), key_output, output, number);
+    algorithm::reduce_by_key(call, input, key_input, detail::bind_to<element>(op), key_output,
+                             output, number);
   }
 }
 
-template <class T = void, class In = span<const T>, class Keys, class KeysOut, class Out, class Count>
+template <class T = void, class In = span<const T>, class Keys, class KeysOut, class Out,
+          class Count>
 void reduce_by_key(const In& in, const Keys& keys, KeysOut&& keys_out, Out&& out, Count&& count,
                    stream_ref stream = {}, workspace_ref workspace = {}) {
   gpuprim::reduce_by_key<T>(in, keys, keys_out, out, count, op::sum{}, stream, workspace);

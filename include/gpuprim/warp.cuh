@@ -30,7 +30,8 @@ template <int Width = 32, class T, class Op>
 GPUPRIM_DEVICE scanned<result_t<T, Op>> warp_scan(const accumulator<T, Op>& mine) {
   static_assert(Width >= 1 && Width <= 32 && (Width & (Width - 1)) == 0,
                 "gpuprim: the width of warp_scan must be 1, 2, 4, 8, 16 or 32.");
-  return detail::finished(mine.reducer(), detail::scan_warp<Width>(mine.reducer(), mine.state(), detail::this_block()));
+  return detail::finished(
+      mine.reducer(), detail::scan_warp<Width>(mine.reducer(), mine.state(), detail::this_block()));
 }
 
 template <int Width = 32, class T, class Op = op::sum, detail::if_value<T> = 0>

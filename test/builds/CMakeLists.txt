@@ -117,7 +117,8 @@ if(TARGET nccl_tests)
   target_compile_definitions(doc_snippets PRIVATE HAS_RANKS)
 endif()
 
-# ---- All of this folder, for CI
+# ---- This folder, for CI. .ci/slow compiles every header alone.
 get_directory_property(targets BUILDSYSTEM_TARGETS)
+list(REMOVE_ITEM targets headers_alone)
 add_custom_target(builds)
 add_dependencies(builds ${targets})

@@ -3,7 +3,9 @@
 #include <gpuprim/axes.cuh>
 #include <gpuprim/elementwise.cuh>
 #include <gpuprim/exact.cuh>
+#include <gpuprim/scan.cuh>
 #include <gpuprim/segments.cuh>
+#include <gpuprim/select.cuh>
 
 #include <complex>
 
@@ -82,6 +84,10 @@ void misuse() {
   gpu::reduce_into(floats, gpu::narrowed(floats), op::argmax{});
   // "must take (x, result) or"
   gpu::transform_rows(array<2>{}, floats, op::max{}, [] __device__(float x) -> float { return x; });
+  // "count must point to a writable std::int64_t"
+  gpu::copy_if(floats, floats, ints.data(), [] __device__(float) -> bool { return true; });
+  // "the out of a scan along an axis"
+  gpu::inclusive_scan_axis(array<2>{}, 0, array<3>{}, op::max{});
   // "wrap a pointer as gpu::span"
   gpu::reduce(ints.data(), ints.size());
   // "wrap a pointer as gpu::span"

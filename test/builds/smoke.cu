@@ -39,7 +39,8 @@ void expect(bool right, const char* what) {
 }
 
 __global__ void count_threads(std::int64_t* out, gpu::workspace_ref workspace) {
-  gpu::grid_reduce(gpu::block_reduce(1.0F) == 45 ? 1 : 0, out, workspace);
+  gpu::grid_reduce(gpu::block_reduce(1.0F) == 45 && gpu::block_scan(1).total == 45 ? 1 : 0, out,
+                   workspace);
 }
 
 struct share_of_peak {
@@ -84,6 +85,12 @@ int main() {
   gpu::device_buffer<__nv_fp8_e4m3> shares(ones.size());
   gpu::transform_rows(gpu::reshape(ones, 2, 50000), shares, op::max{}, share_of_peak{});
   expect(gpu::reduce(gpu::counted(shares, out.data())) == 499.5F, "transform_rows and counted");
+  gpu::device_buffer<int> ranks(ones.size());
+  gpu::device_buffer<int> key(1);
+  gpu::device_buffer<std::int64_t> runs(1);
+  gpu::exclusive_scan(ones, gpu::narrowed(ranks));
+  gpu::reduce_by_key(ranks, ones, key, out, runs.data());
+  expect(out.to_host()[0] == 4999950000, "exclusive_scan and reduce_by_key");
   const gpu::workspace workspace;
   gpu::launch(count_threads, 7, 45, {}, out.data(), workspace);
   expect(out.to_host()[0] == 315, "grid_reduce");

@@ -16,6 +16,8 @@ extern std::size_t n;
 extern float* device_pointer;
 extern gpu::span<float> xs, ys, out;
 extern gpu::span<int> offsets;
+extern gpu::span<std::int64_t> sums;
+extern std::int64_t* count;
 extern std::vector<float> host_floats;
 extern std::vector<gpu::span<float>> arrays;
 

@@ -35,8 +35,12 @@ struct count_wrong {
   }
 };
 
+// Polls rarely, since many reads of host memory would choke every other kernel.
 __global__ void hold_until(const volatile int* released) {
-  while (*released == 0) continue;
+  while (threadIdx.x == 0 && *released == 0) {
+    for (const long long start = clock64(); clock64() - start < 200000;) continue;
+  }
+  __syncthreads();
 }
 
 }  // namespace
@@ -45,7 +49,9 @@ TEST_CASE("scans and selections pass 2^32 elements", "[chains]") {
   const std::int64_t n = 5 * ((std::int64_t{1} << 30) - 3);
   const auto ones = gpu::generate(n, one{});
   const on_device<std::uint32_t> wrong{0};
-  const auto checked = [&](std::int64_t period, std::int64_t step) { return gpu::sink(n, count_wrong{period, step, wrong.data()}); };
+  const auto checked = [&](std::int64_t period, std::int64_t step) {
+    return gpu::sink(n, count_wrong{period, step, wrong.data()});
+  };
   gpu::inclusive_scan(ones, checked(n, 1));
   gpu::inclusive_scan_segments(ones, on_device<std::int64_t>{0, n - 9, n}, checked(n - 9, 1));
   gpu::inclusive_scan_axis(gpu::reshape(ones, 5, n / 5), 1, checked(n / 5, 1));
@@ -75,7 +81,8 @@ TEST_CASE("a float scan does not stall", "[chains]") {
   CHECK(i == got.size());
 }
 
-TEST_CASE("scans repeat their bits on many streams, beside a kernel that holds most of the GPU", "[chains]") {
+TEST_CASE("scans repeat their bits on many streams, beside a kernel that holds most of the GPU",
+          "[chains]") {
   rng random(184);
   constexpr std::size_t size = 30000000;
   const on_device<float> xs(random_values<float>(random, size));
@@ -85,10 +92,13 @@ TEST_CASE("scans repeat their bits on many streams, beside a kernel that holds m
     gpu::inclusive_scan(out.first(50000), out.first(50000), stream);
   };
   const auto checksum = [](gpu::span<float> out, std::uint64_t* sum, gpu::stream_ref stream) {
-    gpu::reduce_into(gpu::span<const std::uint32_t>(reinterpret_cast<std::uint32_t*>(out.data()), size), sum, stream);
+    gpu::reduce_into(
+        gpu::span<const std::uint32_t>(reinterpret_cast<std::uint32_t*>(out.data()), size), sum,
+        stream);
   };
-  constexpr std::size_t lanes = 8;
-  constexpr std::size_t rounds = 25;
+  // With more streams, one might share a hardware queue with the kernel that never ends.
+  constexpr std::size_t lanes = 4;
+  constexpr std::size_t rounds = 50;
   std::vector<gpu::stream> streams(lanes);
   gpu::device_buffer<float> memory(lanes * size);
   const on_device<std::uint64_t> sums{host_array<std::uint64_t>(lanes * rounds + 1)};
@@ -100,14 +110,18 @@ TEST_CASE("scans repeat their bits on many streams, beside a kernel that holds m
   run(lanes * rounds);
   ok(cudaDeviceSynchronize());
 
-  // It leaves the threads of eight multiprocessors free.
+  // It takes all the shared memory of all but eight multiprocessors.
   cudaDeviceProp device{};
   ok(cudaGetDeviceProperties(&device, 0));
   gpu::pinned_buffer<int> released(1);
   released[0] = 0;
   const gpu::stream busy(cudaStreamNonBlocking);
-  const int blocks = std::max(device.multiProcessorCount - 8, 1) * (device.maxThreadsPerMultiProcessor / 1024);
-  gpu::launch(hold_until, static_cast<unsigned>(blocks), 1024, busy, released.data());
+  const auto blocks = static_cast<unsigned>(std::max(device.multiProcessorCount - 8, 1));
+  ok(cudaFuncSetAttribute(reinterpret_cast<const void*>(hold_until),
+                          cudaFuncAttributeMaxDynamicSharedMemorySize,
+                          static_cast<int>(device.sharedMemPerBlockOptin)));
+  const cudaLaunchConfig_t config{blocks, 1024, device.sharedMemPerBlockOptin, busy, nullptr, 0};
+  ok(cudaLaunchKernelEx(&config, hold_until, released.data()));
   for (std::size_t k = 0; k < lanes * rounds; ++k) run(k);
   for (const gpu::stream& stream : streams) stream.synchronize();
   released[0] = 1;

@@ -1,8 +1,8 @@
 // What the tests of scans and selections share.
 #pragma once
 
-#include <gpuprim/runtime/workspace.cuh>
 #include <gpuprim/runtime/context.cuh>
+#include <gpuprim/runtime/workspace.cuh>
 
 #include "reference.cuh"
 
@@ -15,8 +15,7 @@ class small_tiles {
     if (random() % 4 == 0) return;
     table().threads = 32 << pick(random, 0, 2);
     table().run_bytes = static_cast<int>(pick(random, 1, 192));
-    table().small_steps = static_cast<int>(random() % 3 / 2);
-    table().lone_elements = 100;
+    table().lone_steps = 1;
     table().least_era_depth = 1;
     table().era_tiles = 1 << pick(random, 0, 6);
     table().strip_columns = 1 << pick(random, 0, 5);
@@ -47,8 +46,9 @@ inline std::vector<std::size_t> lengths_within(rng& random, std::size_t size) {
   for (std::size_t length = 0; length <= size; size -= length) {
     lengths.push_back(length);
     if (kind == 3 && random() % (size / usual + 1) == 0) lengths.resize(lengths.size() + 70000);
-    length = kind == 0 ? usual : kind == 1 ? pick(random, 0, 2 * usual) : pick_size(random, 2 * usual + 2);
-    if (length > size) break;
+    length = kind == 0   ? usual
+             : kind == 1 ? pick(random, 0, 2 * usual)
+                         : pick_size(random, 2 * usual + 2);
   }
   return lengths;
 }
@@ -61,8 +61,9 @@ inline affine low_halves(print whole) {
 // The plain loop: sets the ordered_print before or through each of the elements first, first +
 // stride, ..., as `result_of` gives it.
 template <class T, class Result, class ResultOf>
-void scan_on_host(const host_array<T>& xs, std::size_t first, std::size_t length, std::size_t stride,
-                  bool inclusive, host_array<Result>& out, const ResultOf& result_of) {
+void scan_on_host(const host_array<T>& xs, std::size_t first, std::size_t length,
+                  std::size_t stride, bool inclusive, host_array<Result>& out,
+                  const ResultOf& result_of) {
   print state = ordered_print{}.identity();
   for (std::size_t k = 0, i = first; k < length; ++k, i += stride) {
     const print before = state;

@@ -22,7 +22,8 @@ struct wide_print : ordered_print {
 
 // A width of 0 stands for the block. Calls of every kind follow one another at once.
 template <int Width, class Op>
-__global__ void scan_kernel(const std::uint32_t* xs, gpu::scanned<gpu::result_t<std::uint32_t, Op>>* out) {
+__global__ void scan_kernel(const std::uint32_t* xs,
+                            gpu::scanned<gpu::result_t<std::uint32_t, Op>>* out) {
   const int rank = gpu::detail::this_block().rank;
   if constexpr (Width > 0) {
     out[rank] = gpu::warp_scan<Width>(xs[rank], Op{});
@@ -30,13 +31,16 @@ __global__ void scan_kernel(const std::uint32_t* xs, gpu::scanned<gpu::result_t<
     const std::uint64_t threads = gpu::block_reduce(1U);
     const auto first = gpu::block_scan(xs[rank], Op{});
     const float before = gpu::block_scan(1.0F).exclusive;
-    if (gpu::block_reduce(before == static_cast<float>(rank) ? 1U : 0U) == threads) out[rank] = first;
+    if (gpu::block_reduce(before == static_cast<float>(rank) ? 1U : 0U) == threads) {
+      out[rank] = first;
+    }
   }
 }
 
 template <int Width, class Op, class ResultOf>
 void check_scans(rng& random, const ResultOf& result_of) {
-  for (const dim3 block : {dim3(1), dim3(20), dim3(32), dim3(45), dim3(16, 16), dim3(5, 7, 9), dim3(1024)}) {
+  for (const dim3 block :
+       {dim3(1), dim3(20), dim3(32), dim3(45), dim3(16, 16), dim3(5, 7, 9), dim3(1024)}) {
     const std::size_t size = std::size_t{block.x} * block.y * block.z;
     if (size > 256 && sizeof(gpu::state_t<std::uint32_t, Op>) > 64) continue;  // too many registers
     const auto xs = random_values<std::uint32_t>(random, size);
@@ -54,7 +58,9 @@ void check_scans(rng& random, const ResultOf& result_of) {
     }
     const on_device<std::uint32_t> in(xs);
     CAPTURE(size, Width);
-    CHECK(writes_exactly(expected, 0, [&](auto out) { gpu::launch(scan_kernel<Width, Op>, 1, block, {}, in.data(), out.data()); }));
+    CHECK(writes_exactly(expected, 0, [&](auto out) {
+      gpu::launch(scan_kernel<Width, Op>, 1, block, {}, in.data(), out.data());
+    }));
   }
 }
 

@@ -11,7 +11,9 @@ namespace op = gpu::op;
 namespace {
 
 struct low_byte_print : short_print {
-  __device__ std::uint8_t finish(affine s) const { return static_cast<std::uint8_t>(s.shift >> 8U); }
+  __device__ std::uint8_t finish(affine s) const {
+    return static_cast<std::uint8_t>(s.shift >> 8U);
+  }
 };
 
 template <class T, class Op, class ResultOf>
@@ -22,7 +24,8 @@ void check_inclusive_prints(rng& random, Op which, const ResultOf& result_of) {
   host_array<gpu::result_t<T, Op>> expected(xs.size());
   scan_on_host(xs, 0, xs.size(), 1, true, expected, result_of);
   CAPTURE(xs.size(), sizeof(T));
-  CHECK(writes_exactly(expected, random() % 2 * pick(random, 0, 15), [&](auto out) { gpu::inclusive_scan(in, out, which); }));
+  CHECK(writes_exactly(expected, random() % 2 * pick(random, 0, 15),
+                       [&](auto out) { gpu::inclusive_scan(in, out, which); }));
 }
 
 // Checks some prefixes, the last among them, as reductions.
@@ -51,7 +54,8 @@ TEST_CASE("an inclusive scan sees each element once, in order", "[scans]") {
   rng random(170);
   for (int trial = 0; trial < scan_trials(5); ++trial) {
     check_inclusive_prints<std::uint32_t>(random, ordered_print{}, whole_print);
-    check_inclusive_prints<std::uint8_t>(random, low_byte_print{}, [](print s) { return static_cast<std::uint8_t>(s.hash >> 8U); });
+    check_inclusive_prints<std::uint8_t>(
+        random, low_byte_print{}, [](print s) { return static_cast<std::uint8_t>(s.hash >> 8U); });
     check_inclusive_prints<record<std::uint32_t, 3>>(random, short_print{}, low_halves);
   }
 }
@@ -107,7 +111,9 @@ TEST_CASE("scans take the built-in operators", "[scans]") {
 TEST_CASE("exact prefixes are rounded once", "[scans]") {
   rng random(173);
   host_array<float> xs(quick ? 2500 : 300000);
-  for (float& x : xs) x = std::ldexp(static_cast<float>(random() % 1024), static_cast<int>(random() % 24));
+  for (float& x : xs) {
+    x = std::ldexp(static_cast<float>(random() % 1024), static_cast<int>(random() % 24));
+  }
   host_array<float> expected(xs.size());
   double sum = 0;  // of integers below 2^53
   for (std::size_t i = 0; i < xs.size(); ++i) expected[i] = static_cast<float>(sum += xs[i]);
@@ -123,17 +129,22 @@ TEST_CASE("a scan takes a state of a kilobyte, a zip and a sink", "[scans]") {
   gpu::device_buffer<histogram::counts> running(bytes.size());
   gpu::inclusive_scan(on_device<std::uint8_t>(bytes), running, histogram{});
   const auto got = to_host(running);
-  for (std::size_t i = 0; i < bytes.size(); i += 1 + i / 8) CHECK(agrees(histogram{}, bytes.view(0, i + 1), got[i]));
+  for (std::size_t i = 0; i < bytes.size(); i += 1 + i / 8) {
+    CHECK(agrees(histogram{}, bytes.view(0, i + 1), got[i]));
+  }
 
   const auto xs = random_values<std::int16_t>(random, 5000);
   const on_device<std::int16_t> in(xs, 1);
   const on_device<std::int64_t> dots{host_array<std::int64_t>(xs.size())};
   const on_device<std::uint32_t> times{host_array<std::uint32_t>(xs.size())};
   gpu::inclusive_scan(gpu::zip(gpu::generate(xs.size(), thrice{}), in),
-                      gpu::sink(xs.size(), counting_store<std::int64_t>{dots.data(), times.data()}), op::dot{});
+                      gpu::sink(xs.size(), counting_store<std::int64_t>{dots.data(), times.data()}),
+                      op::dot{});
   host_array<std::int64_t> expected(xs.size());
   std::int64_t dot = 0;
-  for (std::size_t i = 0; i < xs.size(); ++i) expected[i] = dot += 3 * static_cast<std::int64_t>(i) * xs[i];
+  for (std::size_t i = 0; i < xs.size(); ++i) {
+    expected[i] = dot += 3 * static_cast<std::int64_t>(i) * xs[i];
+  }
   CHECK(same_elements(to_host(dots), expected));
   CHECK(same_elements(to_host(times), host_array<std::uint32_t>(xs.size(), 1)));
 }
@@ -165,7 +176,8 @@ TEST_CASE("offsets may be generated and counted, and bad ones stay within the sp
   const on_device<int> ones(host_array<int>(8, 1));
   const on_device<int> count{3};
   const on_device<std::int64_t> out{host_array<std::int64_t>(8, -1)};
-  gpu::inclusive_scan_segments(ones, gpu::counted(gpu::generate(9, thrice{}), count.data()), out.view());
+  gpu::inclusive_scan_segments(ones, gpu::counted(gpu::generate(9, thrice{}), count.data()),
+                               out.view());
   CHECK(same_elements(to_host(out), {1, 2, 3, 1, 2, 3, -1, -1}));
 
   rng random(176);
@@ -177,7 +189,8 @@ TEST_CASE("offsets may be generated and counted, and bad ones stay within the sp
     offsets[0] = -5;
     offsets[size - 1] = INT32_MAX;
     const on_device<affine> results{host_array<affine>(in.size())};
-    gpu::inclusive_scan_segments(in, on_device<int>(offsets), results.view(), short_print{}, nullptr, workspace);
+    gpu::inclusive_scan_segments(in, on_device<int>(offsets), results.view(), short_print{},
+                                 nullptr, workspace);
     CHECK(has_zero_counters(workspace));
   }
 }
@@ -185,7 +198,10 @@ TEST_CASE("offsets may be generated and counted, and bad ones stay within the sp
 TEST_CASE("a scan refuses what does not fit", "[scans]") {
   const on_device<float> memory{host_array<float>(20000)};
   const gpu::span<float> all = memory.view();
-  CHECK_REFUSED(gpu::inclusive_scan(all.first(4), all.last(5)), "gpu::inclusive_scan: out has 5 elements but needs 4");
-  CHECK_REFUSED(gpu::inclusive_scan(all.first(4), all.subspan(1, 4)), "gpu::inclusive_scan: the output overlaps in");
-  CHECK_REFUSED(gpu::inclusive_scan(all, all, nullptr, gpu::workspace(128)), "gpu::inclusive_scan: the workspace has 128 bytes");
+  CHECK_REFUSED(gpu::inclusive_scan(all.first(4), all.last(5)),
+                "gpu::inclusive_scan: out has 5 elements but needs 4");
+  CHECK_REFUSED(gpu::inclusive_scan(all.first(4), all.subspan(1, 4)),
+                "gpu::inclusive_scan: the output overlaps in");
+  CHECK_REFUSED(gpu::inclusive_scan(all, all, nullptr, gpu::workspace(128)),
+                "gpu::inclusive_scan: the workspace has 128 bytes");
 }

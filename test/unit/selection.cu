@@ -34,7 +34,8 @@ std::size_t pick_room(rng& random, std::size_t needed) {
 template <class T, class Select>
 void check_selected(rng& random, const host_array<T>& all, const Select& select) {
   const on_device<std::int64_t> count{-1};
-  CHECK(writes_exactly(fitted(all, pick_room(random, all.size())), pick(random, 0, 3), [&](auto out) { select(out, count.data()); }));
+  CHECK(writes_exactly(fitted(all, pick_room(random, all.size())), pick(random, 0, 3),
+                       [&](auto out) { select(out, count.data()); }));
   CHECK(to_host(count)[0] == static_cast<std::int64_t>(all.size()));
 }
 
@@ -46,7 +47,8 @@ void check_selections(rng& random, std::size_t size) {
   const on_device<T> in(xs, random() % 2 * pick(random, 0, 15));
   const on_device<Mark> stencil(marks, random() % 2 * pick(random, 0, 15));
   const on_device<std::size_t> marked{pick(random, 0, 2 * size)};
-  const low_byte_below passes{static_cast<unsigned>(random() % 2 == 0 ? pick(random, 0, 300) : pick_size(random, 300))};
+  const low_byte_below passes{
+      static_cast<unsigned>(random() % 2 == 0 ? pick(random, 0, 300) : pick_size(random, 300))};
   host_array<T> kept;
   host_array<T> kept_by_mark;
   host_array<std::int64_t> indices;
@@ -56,8 +58,10 @@ void check_selections(rng& random, std::size_t size) {
     if (i < limit && passes(marks[i])) kept_by_mark.push_back(xs[i]);
   }
   CAPTURE(size, sizeof(T), passes.limit);
-  check_selected(random, kept, [&](auto out, auto count) { gpu::copy_if(in, out, count, passes, nullptr); });
-  check_selected(random, indices, [&](auto out, auto count) { gpu::indices_where(in, out, count, passes); });
+  check_selected(random, kept,
+                 [&](auto out, auto count) { gpu::copy_if(in, out, count, passes, nullptr); });
+  check_selected(random, indices,
+                 [&](auto out, auto count) { gpu::indices_where(in, out, count, passes); });
   check_selected(random, kept_by_mark, [&](auto out, auto count) {
     gpu::copy_if(in, gpu::counted(stencil, marked.data()), out, count, passes, nullptr);
   });
@@ -84,9 +88,10 @@ void check_runs(rng& random, std::size_t size, Op which, const ResultOf& result_
   const on_device<Key> on_keys(keys, random() % 2 * pick(random, 0, 3));
   CAPTURE(keys.size(), results.size());
   check_selected(random, results, [&](auto out, auto count) {
-    CHECK(writes_exactly(fitted(first_keys, pick_room(random, results.size())), 1, [&](auto keys_out) {
-      gpu::reduce_by_key(in.view().first(keys.size()), on_keys, keys_out, out, count, which);
-    }));
+    CHECK(writes_exactly(
+        fitted(first_keys, pick_room(random, results.size())), 1, [&](auto keys_out) {
+          gpu::reduce_by_key(in.view().first(keys.size()), on_keys, keys_out, out, count, which);
+        }));
   });
 }
 
@@ -103,9 +108,11 @@ TEST_CASE("selections keep their order, and stay within their room", "[selection
 TEST_CASE("each run of keys gives one key and one result", "[selection]") {
   rng random(181);
   for (int trial = 0; trial < scan_trials(10); ++trial) {
-    check_runs<std::uint32_t, int>(random, trial == 0 ? 0 : scan_size(random), ordered_print{}, [](auto xs) { return ordered_print{}.of(xs); });
-    check_runs<std::int16_t, std::int64_t>(random, scan_size(random), gpu::op::sum{},
-                                           [](auto xs) { return std::accumulate(xs.begin(), xs.end(), std::int64_t{0}); });
+    check_runs<std::uint32_t, int>(random, trial == 0 ? 0 : scan_size(random), ordered_print{},
+                                   [](auto xs) { return ordered_print{}.of(xs); });
+    check_runs<std::int16_t, std::int64_t>(random, scan_size(random), gpu::op::sum{}, [](auto xs) {
+      return std::accumulate(xs.begin(), xs.end(), std::int64_t{0});
+    });
   }
 }
 
@@ -123,12 +130,16 @@ TEST_CASE("keys compare as ==, and a zip of them by its members", "[selection]")
   const on_device<int> major{1, 1, 1, 2, 1};
   const on_device<char> minor{0, 0, 1, 1, 1};
   gpu::device_buffer<gpu::zipped<int, char>> pairs(4);
-  gpu::reduce_by_key(xs, gpu::zip(major, minor), pairs, sums.view(), count.data(), gpu::op::count{});
+  gpu::reduce_by_key(xs, gpu::zip(major, minor), pairs, sums.view(), count.data(),
+                     gpu::op::count{});
   CHECK(same_elements(to_host(sums), {2, 1, 1, 1}));
   CHECK(gpu::get<0>(to_host(pairs)[2]) == 2);
 
-  CHECK_REFUSED(gpu::reduce_by_key(xs, keys.view().first(4), keys_out.view(), sums.view(), count.data()),
-                "gpu::reduce_by_key: keys has 4 elements but needs 5");
-  CHECK_REFUSED(gpu::reduce_by_key(xs, keys, keys.view(), sums.view(), count.data()), "gpu::reduce_by_key: the output overlaps keys");
-  CHECK_REFUSED(gpu::indices_where(major.view(), sums.view(), sums.data(), low_byte_below{1}), "gpu::indices_where: the output overlaps count");
+  CHECK_REFUSED(
+      gpu::reduce_by_key(xs, keys.view().first(4), keys_out.view(), sums.view(), count.data()),
+      "gpu::reduce_by_key: keys has 4 elements but needs 5");
+  CHECK_REFUSED(gpu::reduce_by_key(xs, keys, keys.view(), sums.view(), count.data()),
+                "gpu::reduce_by_key: the output overlaps keys");
+  CHECK_REFUSED(gpu::indices_where(major.view(), sums.view(), sums.data(), low_byte_below{1}),
+                "gpu::indices_where: the output overlaps count");
 }

@@ -40,9 +40,10 @@ GPUPRIM_DEVICE State block_merge(const R& reducer, State state, team block,
 
 // Each warp's last thread brings its total, and all its threads get the totals of the warps before
 // it, merged behind before_block(the block's total). Warp 0 calls that, and its lane 0 answers.
-template <class R, class State, class Storage, class BeforeBlock>
+// All call meanwhile() before they wait for that.
+template <class R, class State, class Storage, class BeforeBlock, class Meanwhile>
 GPUPRIM_DEVICE State scan_warps(const R& reducer, const State& total, team block, Storage& storage,
-                                const BeforeBlock& before_block) {
+                                const BeforeBlock& before_block, const Meanwhile& meanwhile) {
   const int lane = lane_of(block.rank);
   const int warp = warp_of(block.rank);
   const int count = warp_of(block.size + warp_size - 1);
@@ -50,9 +51,11 @@ GPUPRIM_DEVICE State scan_warps(const R& reducer, const State& total, team block
   const bool is_last = lane == warp_size - 1 || block.rank == block.size - 1;
   State state = exchange(total, storage, {is_last, warp}, of_warps, block_barrier{});
   if (warp == 0) {
-    const scanned<State> warps = scan_team(reducer, state, {lane < count ? lane : 0, count}, lane);
+    const scanned<State> warps =
+        scan_team(reducer, state, {lane < count ? lane : 0, count}, count - 1);
     state = reducer.merge(shuffle(all_lanes, before_block(warps.total), 0), warps.exclusive);
   }
+  meanwhile();
   return exchange(state, storage, of_warps, {true, warp}, block_barrier{});
 }
 

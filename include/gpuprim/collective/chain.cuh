@@ -2,7 +2,8 @@
 //
 // Blocks draw their tiles from a counter, so they wait only for blocks that have started. Each tile
 // publishes its total; the last of a group publishes the group's; and the last of an era publishes
-// all so far, as the carry. A prefix merges those in a fixed order, and no long chain of waits forms.
+// all so far, as the carry. A prefix merges those in a fixed order, and no long chain of waits
+// forms.
 //
 // Each word of a state travels beside its era's number, so it needs no fence. An era reuses the
 // scratch of the last but one, once that is read. The last block to leave zeroes it all again.
@@ -60,7 +61,8 @@ enum class strands { one, many };
 
 // All threads of all blocks go through
 //   for (tile_chain chain(...); chain.has_tile(); chain.advance()) {
-//     make_room(), a barrier, prefix() unless the tile is beyond the input, a barrier
+//     make_room(), a barrier, prefix() unless the tile is beyond the input,
+//     release_previous(), a barrier
 //   }
 // A shape without words only shares out the tiles, and needs no scratch.
 template <strands Strands>
@@ -69,17 +71,13 @@ class tile_chain {
   // There is at least one tile. `ticket` is in shared memory.
   GPUPRIM_DEVICE tile_chain(const workspace_ref& scratch, const chain_shape& shape,
                             std::uint32_t tiles, std::uint32_t& ticket)
-      : scratch_(scratch),
-        shape_(shape),
-        tiles_(shape.is_cluster ? static_cast<std::uint32_t>(linear_grid().size) : tiles),
-        ticket_(ticket) {
+      : scratch_(scratch), shape_(shape), tiles_(tiles), ticket_(ticket) {
     go_to(static_cast<std::uint32_t>(linear_grid().rank));
     if (!is_linked() || !has_tile()) return;
     draw_tile();
     if (!has_tile()) leave();
   }
 
-  GPUPRIM_DEVICE bool is_cluster() const { return shape_.is_cluster; }
   GPUPRIM_DEVICE bool has_tile() const { return tile_ < tiles_; }
   GPUPRIM_DEVICE std::uint32_t tile() const { return tile_; }
 
@@ -90,12 +88,12 @@ class tile_chain {
   }
   GPUPRIM_DEVICE int strip() const { return static_cast<int>(tile_ - row_ * strips()); }
 
-  // Tells that the block's previous tile is done with the scratch, and waits until all eras before
-  // the previous one are. That takes a fence, so it is best called while loads are under way.
-  GPUPRIM_DEVICE void make_room() const {
-    if (!is_linked() || linear_block().rank >= 2) return;
-    if (linear_block().rank == 0) release_previous();
-    if (era() < 2) return;
+  // Waits until all eras before the previous one are released. Best called while loads are under
+  // way.
+  GPUPRIM_DEVICE void make_room() {
+    if (!is_linked() || era() < 2 || era() == unreleased_era_) return;
+    if (unreleased_era_ <= era() - 2) release_previous();
+    if (linear_block().rank >= 2) return;
     const auto parity = static_cast<std::uint32_t>(linear_block().rank);
     const std::uint32_t due = (era() - parity) / 2 * era_tiles();
     poll_until([&] { return load_acquire(released(parity)) >= due; });
@@ -133,8 +131,19 @@ class tile_chain {
     return before;
   }
 
+  // Tells that the block's previous tile is done with the scratch. The block's last thread then
+  // waits for a fence. Before the tile's total is published, that would hold up all later tiles.
+  GPUPRIM_DEVICE void release_previous() {
+    const bool is_awaited = is_linked() && (tiles_ - 1) / 2 >= era_tiles();
+    if (is_awaited && unreleased_era_ != no_era && linear_block().rank == linear_block().size - 1) {
+      fence();
+      atomic_add(released(unreleased_era_ % 2), 1U);
+    }
+    unreleased_era_ = no_era;
+  }
+
   GPUPRIM_DEVICE void advance() {
-    previous_era_ = era();
+    unreleased_era_ = era();
     if (!is_linked()) {
       go_to(tile_ + blocks());
       if (has_tile()) sync_block();
@@ -173,7 +182,8 @@ class tile_chain {
     const int all = Strands == strands::one ? 1 : shape_.strips * shape_.strands;
     const int number = strip() * shape_.strands + ours.number;
     const int before = chain_shape::header_words + states * all * shape_.state_words;
-    return {words() + (before + ((ours.first_word * all + number) << bits)), all << bits, of_era + 1};
+    return {words() + (before + ((ours.first_word * all + number) << bits)), all << bits,
+            of_era + 1};
   }
   // The next era reads it, so the third after this one is the first that may write there again.
   GPUPRIM_DEVICE tagged_slot carry(strand ours, std::uint32_t into_era) const {
@@ -195,15 +205,10 @@ class tile_chain {
     go_to(ticket_);
   }
 
-  GPUPRIM_DEVICE void release_previous() const {
-    if (previous_era_ == no_era || (tiles_ - 1) / 2 < era_tiles()) return;  // nobody waits for it
-    fence();
-    atomic_add(released(previous_era_ % 2), 1U);
-  }
-
-  GPUPRIM_DEVICE void leave() const {
+  GPUPRIM_DEVICE void leave() {
     const team block = linear_block();
-    if (block.rank == 0) release_previous();
+    release_previous();
+    sync_block();
     const meeting<char> all(scratch_, {linear_grid().rank, static_cast<int>(blocks())});
     if (!all.block_arrives_last(block)) return;
     GPUPRIM_NO_UNROLL
@@ -223,7 +228,7 @@ class tile_chain {
   std::uint32_t& ticket_;
   std::uint32_t tile_ = 0;
   std::uint32_t row_ = 0;  // of tiles, one from each strip
-  std::uint32_t previous_era_ = no_era;
+  std::uint32_t unreleased_era_ = no_era;
 };
 
 }  // namespace gpuprim::detail

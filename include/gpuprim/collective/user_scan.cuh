@@ -8,7 +8,8 @@ namespace gpuprim::detail {
 // Merges of a word or two are so cheap that each thread goes through the warps' totals itself, of
 // which there are at most `Most`.
 template <int Most, class R, class State>
-GPUPRIM_DEVICE void walk_warp_totals(const R& reducer, int warp, int count, State& before, State& total) {
+GPUPRIM_DEVICE void walk_warp_totals(const R& reducer, int warp, int count, State& before,
+                                     State& total) {
   using words = batch<uint4, Most * size_of<State> / size_of<uint4>>;
   const auto totals = from_bytes_of<batch<State, Most>>(words(user_states<words>()));
   total = totals[0];
@@ -32,7 +33,9 @@ GPUPRIM_DEVICE scanned<State> scan_block(const R& reducer, const State& state, t
   State total = before;
   if ((sizeof(State) == 4 || sizeof(State) == 8) && count <= block_warps) {
     if constexpr (sizeof(State) == 4 || sizeof(State) == 8) {
-      if (lane == warp_size - 1 || block.rank == block.size - 1) (&user_states<State>())[warp] = inclusive;
+      if (lane == warp_size - 1 || block.rank == block.size - 1) {
+        (&user_states<State>())[warp] = inclusive;
+      }
       sync_block();
       if (count <= 4) walk_warp_totals<4>(reducer, warp, count, before, total);
       if (count > 4) walk_warp_totals<block_warps>(reducer, warp, count, before, total);
@@ -40,10 +43,13 @@ GPUPRIM_DEVICE scanned<State> scan_block(const R& reducer, const State& state, t
     }
   } else {
     auto& storage = user_states<exchange_slots<State, most_warps, 128>>();
-    before = scan_warps(reducer, inclusive, block, storage, [&](const State& all) {
-      total = all;
-      return reducer.identity();
-    });
+    before = scan_warps(
+        reducer, inclusive, block, storage,
+        [&](const State& all) {
+          total = all;
+          return reducer.identity();
+        },
+        [] {});
     total = broadcast<State>(block, [&] { return total; });
   }
   return {lane > 0 ? reducer.merge(before, left) : before, reducer.merge(before, inclusive), total};

@@ -72,12 +72,12 @@ GPUPRIM_DEVICE State scan_lanes(const R& reducer, State state, int reach, int si
 
 // Each lane of a team gets the states before its own, through its own, and of the whole team.
 template <class R, class State>
-GPUPRIM_DEVICE scanned<State> scan_team(const R& reducer, const State& state, team lanes, int lane,
-                                        unsigned mask = all_lanes) {
+GPUPRIM_DEVICE scanned<State> scan_team(const R& reducer, const State& state, team lanes,
+                                        int last_lane, unsigned mask = all_lanes) {
   const State inclusive = scan_lanes(reducer, state, lanes.rank, lanes.size, mask);
   const State left = shuffle_up(mask, inclusive, 1);
   return {lanes.rank > 0 ? left : reducer.identity(), inclusive,
-          shuffle(mask, inclusive, lane - lanes.rank + lanes.size - 1)};
+          shuffle(mask, inclusive, last_lane)};
 }
 
 // Whether merge(a, b) and merge(b, a) are known to give the same bits.
@@ -108,10 +108,12 @@ GPUPRIM_DEVICE scanned<State> scan_warp(const R& reducer, const State& state, te
   const int rank = block.rank & (Width - 1);
   const int lane = lane_of(block.rank);
   const int size = min_of(Width, block.size - (block.rank - rank));
-  if (Width == warp_size ? size == warp_size : converged_lanes() == all_lanes) {
-    return scan_team(reducer, state, {rank, Width}, lane);
+  const int last = lane - rank + size - 1;
+  // No lane reads a later one, so the missing lanes of a short warp do not matter.
+  if (Width == warp_size || converged_lanes() == all_lanes) {
+    return scan_team(reducer, state, {rank, Width}, last);
   }
-  return scan_team(reducer, state, {rank, size}, lane, lane_mask(lane - rank, size));
+  return scan_team(reducer, state, {rank, size}, last, lane_mask(lane - rank, size));
 }
 
 template <class R, class State>

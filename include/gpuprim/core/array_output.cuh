@@ -24,7 +24,8 @@ struct flat_like : type_is<Out> {};
 template <class Mdspan>
 struct flat_like<Mdspan, false> : type_is<span<typename Mdspan::element_type>> {};
 template <class Mdspan>
-struct flat_like<narrowed_mdspan<Mdspan>, false> : type_is<narrowed_output<typename Mdspan::element_type>> {};
+struct flat_like<narrowed_mdspan<Mdspan>, false>
+    : type_is<narrowed_output<typename Mdspan::element_type>> {};
 
 // The memory behind `out`, and where in it the array lies.
 template <class Out>
@@ -32,7 +33,8 @@ auto describe_array_output(Out& out, const strided_shape& of_input, const char* 
                            const char* input_name) {
   if constexpr (is_flat_output<Out>) {
     require_contiguous(out, call, "out");
-    return array_member<output_t<Out>, true>{as_output(out), dense(of_input, row_major_order(of_input.rank))};
+    return array_member<output_t<Out>, true>{as_output(out),
+                                             dense(of_input, row_major_order(of_input.rank))};
   } else {
     using memory = span_output<typename Out::element_type>;
     const strided_shape shape = shape_of(out, call);
@@ -40,8 +42,9 @@ auto describe_array_output(Out& out, const strided_shape& of_input, const char* 
     if (!has_distinct_elements(shape)) {
       char strides[most_dimensions * 25] = "";
       for (int d = 0, used = 0; d < shape.rank; ++d) {
-        used += std::snprintf(strides + used, sizeof strides - static_cast<std::size_t>(used), "%s%lld",
-                              d == 0 ? "" : " and ", static_cast<long long>(shape.stride[d]));
+        used +=
+            std::snprintf(strides + used, sizeof strides - static_cast<std::size_t>(used), "%s%lld",
+                          d == 0 ? "" : " and ", static_cast<long long>(shape.stride[d]));
       }
       fail(cudaErrorInvalidValue, call,
            "out has the strides %s, so its elements overlap; give each its own memory", strides);

@@ -124,16 +124,17 @@ using put_to_sink_t = returned_t<decltype(output_t<Out>::f), std::int64_t, Resul
 // An output holds Result, and never converts it silently. If not, this says what is wrong.
 template <class Out, class Result>
 constexpr bool takes_results() {
-  constexpr bool takes = compiles<put_exactly_t, Out, Result> || compiles<put_narrowed_t, Out, Result> ||
-                compiles<put_to_sink_t, Out, Result>;
+  constexpr bool takes = compiles<put_exactly_t, Out, Result> ||
+                         compiles<put_narrowed_t, Out, Result> ||
+                         compiles<put_to_sink_t, Out, Result>;
   static_assert(takes || !is_sink<bare_t<Out>>,
-                  "gpuprim: a sink's function must take (std::int64_t i, gpu::result_t<T, Op>).");
+                "gpuprim: a sink's function must take (std::int64_t i, gpu::result_t<T, Op>).");
   static_assert(takes || !is_narrowed<bare_t<Out>>,
-                  "gpuprim: these results do not convert to the elements of gpu::narrowed(out); "
-                  "take them apart in a gpu::sink.");
+                "gpuprim: these results do not convert to the elements of gpu::narrowed(out); "
+                "take them apart in a gpu::sink.");
   static_assert(takes || is_sink<bare_t<Out>> || is_narrowed<bare_t<Out>>,
-                  "gpuprim: out must be writable memory of gpu::result_t<T, Op> (64 bits for sums "
-                  "of integers, float for sums of halves); to convert, use gpu::narrowed(out).");
+                "gpuprim: out must be writable memory of gpu::result_t<T, Op> (64 bits for sums "
+                "of integers, float for sums of halves); to convert, use gpu::narrowed(out).");
   return takes;
 }
 

@@ -38,11 +38,13 @@ struct step_reader {
 template <int Step, class T>
 GPUPRIM_DEVICE packed_range<int> whole_words(const T* data, piece part) {
   constexpr int fill = elements_to_fill<T>(16);
-  const auto address = reinterpret_cast<std::uintptr_t>(data) +
-                       static_cast<std::uintptr_t>(part.first) * sizeof(T);
+  const auto address =
+      reinterpret_cast<std::uintptr_t>(data) + static_cast<std::uintptr_t>(part.first) * sizeof(T);
   const int begin = (part.from + fill - 1) & -fill;
   const int end = part.to & -fill;
-  if (fill > Step || address % 16 != 0 || begin >= end) return {part.from, part.to, part.to, part.to};
+  if (fill > Step || address % 16 != 0 || begin >= end) {
+    return {part.from, part.to, part.to, part.to};
+  }
   return {part.from, begin, end, part.to};
 }
 
@@ -58,17 +60,17 @@ GPUPRIM_DEVICE void start_loading_runs(const Input& in, piece part,
     range = whole_words<Step>(in.data, part);
     const auto* bytes = reinterpret_cast<const char*>(in.data + (part.first + range.packs_begin));
     const int skipped = range.packs_begin * size_of<T>;
-    for (int byte = 16 * lane; byte < range.packs_end * size_of<T> - skipped; byte += 16 * warp_size) {
+    for (int byte = 16 * lane; byte < range.packs_end * size_of<T> - skipped;
+         byte += 16 * warp_size) {
       start_copy_to_shared(runs.element_byte(skipped + byte), bytes + byte);
     }
   }
   if (range.packs_begin == range.packs_end) {
     // The batches of loads follow one another, so only the first should wait for memory.
     source<Input>::prefetch(in, part.first + part.from, part.first + part.to);
-    const auto packs =
-        find_packs<read>(in, part.first + part.from, part.first + part.to, [&](std::int64_t i) {
-          return static_cast<int>(part.first - i) & (read::width - 1);
-        });
+    const auto packs = find_packs<read>(
+        in, part.first + part.from, part.first + part.to,
+        [&](std::int64_t i) { return static_cast<int>(part.first - i) & (read::width - 1); });
     range.packs_begin = static_cast<int>(packs.packs_begin - part.first);
     range.packs_end = static_cast<int>(packs.packs_end - part.first);
     constexpr int stride = warp_size * read::width;
@@ -84,7 +86,8 @@ GPUPRIM_DEVICE void start_loading_runs(const Input& in, piece part,
   }
   GPUPRIM_NO_UNROLL
   for (int k = lane; k < range.peeled_count(); k += warp_size) {
-    runs.hold(range.peeled(k), batch_of<T, 1>([&](int) { return in.at(part.first + range.peeled(k)); }));
+    runs.hold(range.peeled(k),
+              batch_of<T, 1>([&](int) { return in.at(part.first + range.peeled(k)); }));
   }
 }
 
@@ -151,8 +154,8 @@ GPUPRIM_DEVICE void store_compacted(std::int64_t before, int count, std::int64_t
         if (shuffle(all_lanes, start, owners[k] + half) <= places[k]) owners[k] += half;
       }
     }
-    const auto ranks =
-        batch_of<int, at_once>([&](int k) { return places[k] - shuffle(all_lanes, start, owners[k]); });
+    const auto ranks = batch_of<int, at_once>(
+        [&](int k) { return places[k] - shuffle(all_lanes, start, owners[k]); });
     const auto items = batch_of<item, at_once>([&](int k) { return fetch(owners[k], ranks[k]); });
     GPUPRIM_UNROLL
     for (int k = 0; k < at_once; ++k) {

@@ -50,7 +50,8 @@ struct held_run {
     return read_shared<Result, 1>(results + k * size_of<Result>)[0];
   }
 
-  // Calls visit(a batch, its place), in order: for whole steps, and for single elements around them.
+  // Calls visit(a batch, its place), in order: for whole steps, and for single elements around
+  // them.
   template <class Visit>
   GPUPRIM_DEVICE void for_each_step(int from, int to, const Visit& visit) const {
     GPUPRIM_NO_UNROLL

@@ -6,8 +6,8 @@
 namespace gpuprim::detail {
 
 // Tiles follow one another along strips. Each strip has some strands, which are scanned apart: one,
-// or a matrix's columns. A group is a few consecutive tiles, and an era a few groups of each of some
-// strips. The scratch holds two eras.
+// or a matrix's columns. A group is a few consecutive tiles, and an era a few groups of each of
+// some strips. The scratch holds two eras.
 struct chain_shape {
   int tile_bits = 0;   // 2 to this power are in a group
   int group_bits = 0;  // and in an era
@@ -15,7 +15,6 @@ struct chain_shape {
   int strands = 1;     // in a strip
   int state_words = 0;
   int words = 0;  // that the launch may use in all; none if no tile follows another
-  bool is_cluster = false;  // with a block for each tile, and no words
 
   static constexpr int header_words = 16;  // a cache line for the counters
   static constexpr int carries = 3;
@@ -60,7 +59,8 @@ inline chain_shape plan_chain(chain_work work, const tuning::for_scan& tune) {
   shape.state_words = divide_up(work.state_bytes, 4);
 
   const std::int64_t wanted_depth =
-      min_of(work.depth, max_of(divide_up<std::int64_t>(tune.era_tiles, work.strips), tune.least_era_depth));
+      min_of(work.depth,
+             max_of(divide_up<std::int64_t>(tune.era_tiles, work.strips), tune.least_era_depth));
   while (1 << shape.depth_bits() < wanted_depth && 1 << shape.group_bits < work.lanes) {
     chain_shape deeper = shape;
     ++(1 << shape.tile_bits < work.lanes ? deeper.tile_bits : deeper.group_bits);
@@ -70,8 +70,8 @@ inline chain_shape plan_chain(chain_work work, const tuning::for_scan& tune) {
 
   const std::int64_t room = (most_chain_words - chain_shape::header_words) /
                             (shape.words_for(2) - chain_shape::header_words);
-  const std::int64_t bands =
-      divide_up(work.strips, clamped(tune.era_tiles >> shape.depth_bits(), 1, static_cast<int>(room)));
+  const std::int64_t bands = divide_up(
+      work.strips, clamped(tune.era_tiles >> shape.depth_bits(), 1, static_cast<int>(room)));
   shape.strips = static_cast<int>(divide_up(work.strips, bands));
   const bool has_one_era = bands == 1 && work.depth <= 1 << shape.depth_bits();
   shape.words = static_cast<int>(shape.words_for(has_one_era ? 1 : 2));

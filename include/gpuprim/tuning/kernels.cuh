@@ -110,9 +110,6 @@ GPUPRIM_HOST_DEVICE constexpr int run_step(int element_bytes, int result_bytes, 
   return power_of_two_below(min_of(in_registers, 256 / result_bytes, 16));
 }
 
-// Up to this, the blocks of a small scan may send each other their states, in a cluster.
-inline constexpr int cluster_scan_bytes = 64;
-
 // A warp's runs, and the states of a chain, must have room for elements and states of this size.
 inline constexpr int largest_scanned_bytes = 2560;
 

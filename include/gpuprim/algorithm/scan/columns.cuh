@@ -18,7 +18,8 @@ struct scan_columns_task : task_base {
   using runs_type = held_runs<T, stored, step>;
 
   static constexpr launch_bounds bounds = scan_bounds<identity_t<R>>;
-  static constexpr scan_traits traits{step, longest_held_run, size_of<state_type>, bounds.blocks, {size_of<T>, size_of<stored>}};
+  static constexpr scan_traits traits{
+      step, longest_held_run, size_of<state_type>, bounds.blocks, {size_of<T>, size_of<stored>}};
   static constexpr bool extends_storage = true;
   struct alignas(16) storage {
     std::uint32_t ticket;
@@ -53,6 +54,7 @@ struct scan_columns_task : task_base {
       sync_block();
       // A band's last era and strips may reach beyond the array.
       if (tile.rows > 0) scan(chain, tile, share_of(tile, true), context.storage);
+      chain.release_previous();
       sync_block();
       store(tile, share_of(tile, map.writes_down), context.storage);
     }
@@ -79,7 +81,8 @@ struct scan_columns_task : task_base {
   }
 
   GPUPRIM_DEVICE runs_type runs_of(column_share mine, storage& shared) const {
-    return {reinterpret_cast<unsigned char*>(&shared + 1) + mine.column * map.column_pitch, map.runs};
+    return {reinterpret_cast<unsigned char*>(&shared + 1) + mine.column * map.column_pitch,
+            map.runs};
   }
 
   GPUPRIM_DEVICE void load(tile_place tile, column_share mine, storage& shared) const {
@@ -88,7 +91,8 @@ struct scan_columns_task : task_base {
     const std::int64_t stride = layout.along.stride * mine.lanes.size;
     std::int64_t offset = layout.across.locate(tile.first_column + mine.column).offset +
                           (tile.first_row + mine.lanes.rank) * layout.along.stride;
-    if constexpr (is_span<Input> && sizeof(T) >= 4 && sizeof(T) <= 16 && sizeof(T) == std::alignment_of_v<T>) {
+    if constexpr (is_span<Input> && sizeof(T) >= 4 && sizeof(T) <= 16 &&
+                  sizeof(T) == std::alignment_of_v<T>) {
       for (int row = mine.lanes.rank; row < mine.rows; row += mine.lanes.size, offset += stride) {
         start_copy_to_shared<size_of<T>>(runs.element_byte(row * size_of<T>), in.data + offset);
       }
@@ -121,10 +125,12 @@ struct scan_columns_task : task_base {
                      clamped(mine.rows - mine.lanes.rank * length, 0, length)};
     const run_heads heads{0, part.first};
 
-    const auto in_tile = scan_team(reducer, absorb_run(reducer, run, part, heads), mine.lanes, lane);
+    const auto in_tile = scan_team(reducer, absorb_run(reducer, run, part, heads), mine.lanes,
+                                   lane | (mine.lanes.size - 1));
     const state_type before =
         chain.prefix(reducer, in_tile.total, {mine.lanes, mine.column}, chain.era() % map.eras > 0);
-    state_type state = reducer.merge(shuffle(all_lanes, before, lane - mine.lanes.rank), in_tile.exclusive);
+    state_type state =
+        reducer.merge(shuffle(all_lanes, before, lane - mine.lanes.rank), in_tile.exclusive);
     scan_run<Kind, Output>(reducer, state, run, part, heads);
   }
 
@@ -137,7 +143,8 @@ struct scan_columns_task : task_base {
                             (tile.first_row + mine.lanes.rank) * layout.along.step;
     GPUPRIM_NO_UNROLL
     for (int row = mine.lanes.rank; row < mine.rows; row += at_once * mine.lanes.size) {
-      const auto results = batch_of<stored, at_once>([&](int k) { return runs.result(row + k * mine.lanes.size); });
+      const auto results =
+          batch_of<stored, at_once>([&](int k) { return runs.result(row + k * mine.lanes.size); });
       GPUPRIM_UNROLL
       for (int k = 0; k < at_once; ++k, position += stride) {
         if (row + k * mine.lanes.size < mine.rows) out.put(position, results[k]);
@@ -156,8 +163,9 @@ void scan_axis(const runtime::call& call, const Input& in, const scan_layout& la
     }
     if (layout.is_thin(call.tuning().scan)) return scan_thin<Kind>(call, in, layout, reducer, out);
     using task = scan_columns_task<Kind, Input, R, Output>;
-    run_planned(call, task{{}, in, out, {}, reducer, layout},
-                plan_scan_columns(layout, task::traits, device_for<task>(call), call.tuning().scan));
+    run_planned(
+        call, task{{}, in, out, {}, reducer, layout},
+        plan_scan_columns(layout, task::traits, device_for<task>(call), call.tuning().scan));
   }
 }
 

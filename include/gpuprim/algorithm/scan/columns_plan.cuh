@@ -21,8 +21,12 @@ struct scan_layout {
   }
 
   // Whether a column's elements lie closer together than neighbouring columns.
-  bool reads_down() const { return across.loop[0].extent == 1 || along.stride < across.loop[0].stride; }
-  bool writes_down() const { return across.loop[0].extent == 1 || along.step < across.loop[0].step; }
+  bool reads_down() const {
+    return across.loop[0].extent == 1 || along.stride < across.loop[0].stride;
+  }
+  bool writes_down() const {
+    return across.loop[0].extent == 1 || along.step < across.loop[0].step;
+  }
 
   // Whether a thread should take whole columns. If they lie along memory, only the shortest.
   bool is_thin(const tuning::for_scan& tune) const {
@@ -66,16 +70,18 @@ inline scan_columns_plan plan_scan_columns(const scan_layout& layout, const scan
 
   // Teams take as many lanes as leave the tile wide enough, and as their columns can keep busy.
   const int largest = work.fitting_threads(tune.threads, device);
-  const std::int64_t spread_steps = height * map.all_columns /
+  const std::int64_t spread_steps =
+      height * map.all_columns /
       (std::int64_t{tune.spread_tiles} * device.multiprocessors * largest * work.step);
-  const auto most_steps = static_cast<int>(
-      clamped(spread_steps, 1, work.most_steps(largest, device, tune)));
+  const auto most_steps =
+      static_cast<int>(clamped(spread_steps, 1, work.most_steps(largest, device, tune)));
   const bool goes_down = map.reads_down || map.writes_down;
   const std::int64_t width = map.writes_down ? 1 : min_of(map.all_columns, tune.strip_columns);
   const int busy_length = goes_down ? work.step : most_steps * work.step;
   while (1 << map.lane_bits < warp_size && busy_length << map.lane_bits < height) {
     // An era has up to the square of the lanes from each strip, and must keep the GPU busy.
-    const std::int64_t era = divide_up(map.all_columns, largest >> map.lane_bits) << 2 * map.lane_bits;
+    const std::int64_t era = divide_up(map.all_columns, largest >> map.lane_bits)
+                             << 2 * map.lane_bits;
     if (width << (map.lane_bits + 1) > largest && 2 * era >= tune.era_tiles) break;
     ++map.lane_bits;
   }
@@ -83,7 +89,8 @@ inline scan_columns_plan plan_scan_columns(const scan_layout& layout, const scan
   const int lanes = 1 << map.lane_bits;
 
   const std::int64_t strips = divide_up(map.all_columns, largest / lanes);
-  const auto threads = static_cast<int>(round_up(divide_up(map.all_columns, strips) * lanes, warp_size));
+  const auto threads =
+      static_cast<int>(round_up(divide_up(map.all_columns, strips) * lanes, warp_size));
   const std::int64_t depth = divide_up(height, lanes * most_steps * work.step);
   const auto length = static_cast<int>(round_up(divide_up(height, depth * lanes), work.step));
   map.columns = threads / lanes;
@@ -95,7 +102,9 @@ inline scan_columns_plan plan_scan_columns(const scan_layout& layout, const scan
   const std::int64_t tiles = divide_up(strips, map.chain.strips) * eras * map.chain.era_tiles();
   map.eras = static_cast<std::uint32_t>(eras);
   map.tiles = static_cast<std::uint32_t>(tiles);
-  return {{map, work.launch(tiles, threads, map.columns.length * map.column_pitch, map.chain, device)}, tiles};
+  return {
+      {map, work.launch(tiles, threads, map.columns.length * map.column_pitch, map.chain, device)},
+      tiles};
 }
 
 }  // namespace gpuprim::detail

@@ -15,7 +15,11 @@ struct scan_task : task_base {
   using runs_type = held_runs<T, stored, step>;
 
   static constexpr launch_bounds bounds = scan_bounds<identity_t<R>>;
-  static constexpr scan_traits traits{step, Segments::restarts ? longest_marked_run : longest_held_run, size_of<link>, bounds.blocks, {size_of<T>, size_of<stored>}};
+  static constexpr scan_traits traits{step,
+                                      Segments::restarts ? longest_marked_run : longest_held_run,
+                                      size_of<link>,
+                                      bounds.blocks,
+                                      {size_of<T>, size_of<stored>}};
   static constexpr bool extends_storage = true;
   static constexpr bool defers_wait = true;
   struct alignas(16) storage {
@@ -37,17 +41,17 @@ struct scan_task : task_base {
 
   GPUPRIM_DEVICE void operator()(const task_context<storage>& context) const {
     storage& shared = context.storage;
-    open_chain(map.chain, shared.links);
     if (is_counted<Input> || Segments::reads_memory) context.wait();
     const sliced_t<Input> now = settled(in);
-    const flat_tiles tiles(out, segments.begin(now.size), segments.end(now.size), map.values.length.length);
+    const flat_tiles tiles(out, segments.begin(now.size), segments.end(now.size),
+                           map.values.length.length);
     const auto runs = value_runs<runs_type>(shared, map);
     const auto run = runs.run(lane_of(linear_block().rank));
     const std::uint32_t tile_count = tiles.count();
     context.wait();
 
-    for (flat_chain chain(context.scratch, map.chain, tile_count, shared.ticket);
-         chain.has_tile(); chain.advance()) {
+    for (flat_chain chain(context.scratch, map.chain, tile_count, shared.ticket); chain.has_tile();
+         chain.advance()) {
       start_loading_runs(now, tiles.of_warp(chain.tile()), runs);
       tiles.prefetch_ahead(now, chain.tile(), map.tiles_ahead);
       chain.make_room();
@@ -78,7 +82,10 @@ void scan_flat(const runtime::call& call, const Input& in, const Segments& segme
                const R& reducer, const Output& out) {
   if constexpr (fit_in_runs<typename Input::value_type, identity_t<R>, finish_t<R>>()) {
     using task = scan_task<Kind, Input, Segments, R, Output>;
-    if (out.size > 0) run_on_tiles(call, task{{}, in, out, {}, segments, reducer}, in.size, !Segments::reads_memory && starts_tile(out));
+    if (out.size > 0) {
+      run_on_tiles(call, task{{}, in, out, {}, segments, reducer}, in.size,
+                   !Segments::reads_memory && starts_tile(out));
+    }
   }
 }
 

@@ -41,7 +41,8 @@ class even_segments : public one_segment {
     const std::int64_t index = start - length_.rounds_in(start) * length_.extent;
     const std::int64_t head = mine.from + (index == 0 ? 0 : length_.extent - index);
     if (head >= mine.to) return {0, index - mine.from};
-    return {pattern_ << head & ~std::uint64_t{0} >> (longest_marked_run - mine.to), index - mine.from};
+    return {pattern_ << head & ~std::uint64_t{0} >> (longest_marked_run - mine.to),
+            index - mine.from};
   }
 
  private:

@@ -21,7 +21,7 @@ struct held_bytes {
 
 struct scan_traits {
   int step;
-  int longest;  // run
+  int longest;      // run
   int state_bytes;  // that tiles pass on
   int blocks;       // to a multiprocessor, as far as registers go
   held_bytes values;
@@ -33,8 +33,8 @@ struct scan_traits {
 
   // The most steps to a run, if so many threads share a block's memory.
   int most_steps(int threads, device_facts device, const tuning::for_scan& tune) const {
-    int steps = clamped(tune.run_bytes / (step * (values.larger() + keys.larger())), 1,
-                        longest / step);
+    int steps =
+        clamped(tune.run_bytes / (step * (values.larger() + keys.larger())), 1, longest / step);
     while (steps > 1 && !fits(threads, steps, device)) --steps;
     return steps;
   }
@@ -51,10 +51,10 @@ struct scan_traits {
   // The blocks stay, and take tiles in turn.
   launch_plan launch(std::int64_t tiles, int threads, int shared_bytes, const chain_shape& chain,
                      device_facts device) const {
-    const int each = clamped(device.shared_bytes / shared_bytes, 1, blocks * block_threads / threads);
-    const std::int64_t count = chain.is_cluster ? tiles : min_of(tiles, device.multiprocessors * each);
-    const int cluster_blocks = chain.is_cluster ? static_cast<int>(tiles) : 1;
-    return {count, threads, count, true, chain.scratch(), cluster_blocks, shared_bytes};
+    const int each =
+        clamped(device.shared_bytes / shared_bytes, 1, blocks * block_threads / threads);
+    const std::int64_t count = min_of(tiles, device.multiprocessors * each);
+    return {count, threads, count, true, chain.scratch(), 1, shared_bytes};
   }
 };
 
@@ -74,24 +74,27 @@ inline flat_scan_plan plan_flat_scan(std::int64_t size, const scan_traits& work,
                                      device_facts device, const tuning::for_scan& tune) {
   int threads = work.fitting_threads(tune.threads, device);
   const int most_steps = work.most_steps(threads, device, tune);
-  const auto steps_in = [&](int blocks) { return divide_up(size, std::int64_t{blocks} * threads * work.step); };
+  const auto steps_in = [&](int blocks) {
+    return divide_up(size, std::int64_t{blocks} * threads * work.step);
+  };
 
-  // One block, or one cluster, needs no scratch and no tickets.
-  const bool may_cluster = size > tune.lone_elements && work.state_bytes <= cluster_scan_bytes;
-  const int together = may_cluster ? device.largest_cluster : 1;
-  const bool is_small = steps_in(together) <= min_of(tune.small_steps, most_steps);
-  const std::int64_t steps = steps_in(is_small ? together : tune.spread_tiles * device.multiprocessors);
+  // One block needs no scratch and no tickets.
+  const bool is_lone = steps_in(1) <= min_of(tune.lone_steps, most_steps);
+  const std::int64_t steps = steps_in(is_lone ? 1 : tune.spread_tiles * device.multiprocessors);
   const int length = static_cast<int>(min_of(steps, most_steps)) * work.step;
-  if (is_small) threads = static_cast<int>(round_up(divide_up(size, together * length), warp_size));
+  if (is_lone) threads = static_cast<int>(round_up(divide_up(size, length), warp_size));
 
-  const std::int64_t tiles = is_small ? together : divide_up(size, threads * length);
+  const std::int64_t tiles = divide_up(size, threads * length);
   flat_scan_mapping map{};
-  map.chain = plan_chain({is_small ? 1 : tiles, 1, 1, warp_size, work.state_bytes}, tune);
+  map.chain = plan_chain({tiles, 1, 1, warp_size, work.state_bytes}, tune);
   map.values = work.values.layout(length);
   if (work.keys.element > 0) map.keys = work.keys.layout(length);
-  map.chain.is_cluster = is_small && together > 1;
-  const launch_plan launch = work.launch(tiles, threads, threads * work.pitch(length), map.chain, device);
-  if (tiles > launch.blocks) map.tiles_ahead = tune.ahead_bytes / (threads * length * (work.values.larger() + work.keys.element));
+  const launch_plan launch =
+      work.launch(tiles, threads, threads * work.pitch(length), map.chain, device);
+  if (tiles > launch.blocks) {
+    map.tiles_ahead =
+        tune.ahead_bytes / (threads * length * (work.values.larger() + work.keys.element));
+  }
   return {{map, launch}, tiles};
 }
 

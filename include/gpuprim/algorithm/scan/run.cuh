@@ -41,8 +41,8 @@ struct restarting {
 
   GPUPRIM_DEVICE state identity() const { return {inner.identity(), 0}; }
   GPUPRIM_DEVICE state merge(const state& left, const state& right) const {
-    const identity_t<R> joined = inner.merge(left.open, right.open);
-    return {right.heads != 0 ? right.open : joined, left.heads + right.heads};
+    if (right.heads != 0) return {right.open, left.heads + right.heads};
+    return {inner.merge(left.open, right.open), left.heads};
   }
 };
 
@@ -61,7 +61,8 @@ GPUPRIM_DEVICE identity_t<R> absorb_run(const R& reducer, const Run& run, piece 
 
 // Absorbs an element, and returns its result.
 template <scan_kind Kind, class R, class T>
-GPUPRIM_DEVICE finish_t<R> scan_one(const R& reducer, identity_t<R>& state, const T& x, std::int64_t index) {
+GPUPRIM_DEVICE finish_t<R> scan_one(const R& reducer, identity_t<R>& state, const T& x,
+                                    std::int64_t index) {
   const identity_t<R> before = state;
   absorb_one(reducer, state, x, index);
   return reducer.finish(Kind == scan_kind::inclusive ? state : before);

@@ -26,11 +26,15 @@ class flat_tiles {
     return static_cast<std::uint32_t>(reach / size()) + 1;
   }
 
-  GPUPRIM_DEVICE piece of_block(std::uint32_t tile) const { return cut(tile, 0, linear_block().size); }
+  GPUPRIM_DEVICE piece of_block(std::uint32_t tile) const {
+    return cut(tile, 0, linear_block().size);
+  }
   GPUPRIM_DEVICE piece of_warp(std::uint32_t tile) const {
     return cut(tile, linear_block().rank & -warp_size, warp_size);
   }
-  GPUPRIM_DEVICE piece of_thread(std::uint32_t tile) const { return cut(tile, linear_block().rank, 1); }
+  GPUPRIM_DEVICE piece of_thread(std::uint32_t tile) const {
+    return cut(tile, linear_block().rank, 1);
+  }
 
   // True for one thread's piece: that with the last element, if there is any.
   GPUPRIM_DEVICE bool is_last(piece mine) const {
@@ -40,7 +44,9 @@ class flat_tiles {
   template <class Input>
   GPUPRIM_DEVICE void prefetch(const Input& in, std::uint32_t tile) const {
     const piece part = of_warp(tile);
-    if (part.from < part.to) source<Input>::prefetch(in, part.first + part.from, part.first + part.to);
+    if (part.from < part.to) {
+      source<Input>::prefetch(in, part.first + part.from, part.first + part.to);
+    }
   }
 
   template <class Input>
@@ -88,7 +94,8 @@ GPUPRIM_DEVICE Runs value_runs(Storage& storage, const flat_scan_mapping& map) {
 }
 template <class Runs, class Storage>
 GPUPRIM_DEVICE Runs key_runs(Storage& storage, const flat_scan_mapping& map) {
-  auto* memory = reinterpret_cast<unsigned char*>(&storage + 1) + linear_block().size * map.values.pitch;
+  auto* memory =
+      reinterpret_cast<unsigned char*>(&storage + 1) + linear_block().size * map.values.pitch;
   return {memory + (linear_block().rank & -warp_size) * map.keys.pitch, map.keys};
 }
 
@@ -118,7 +125,8 @@ void run_planned(const runtime::call& call, Task task, const Plan& plan) {
   if (plan.launch.extra_shared_bytes > device_for<Task>(call).shared_bytes) {
     fail(cudaErrorInvalidValue, call.name(),
          "32 elements or results need %d bytes of shared memory, which this GPU lacks; use smaller "
-         "ones", plan.launch.extra_shared_bytes);
+         "ones",
+         plan.launch.extra_shared_bytes);
   }
   task.map = plan.map;
   run(call, task, plan.launch);

@@ -1,5 +1,6 @@
-// Reduces each run of equal keys, in one launch. Those are called segments here, since a run is what
-// a thread holds. The thread with a segment's head gives its key, and the result of the one before.
+// Reduces each run of equal keys, in one launch. Those are called segments here, since a run is
+// what a thread holds. The thread with a segment's head gives its key, and the result of the one
+// before.
 #pragma once
 
 #include <gpuprim/algorithm/scan/run.cuh>
@@ -9,7 +10,8 @@
 namespace gpuprim::detail {
 
 template <class Key>
-using equality_t = decltype(static_cast<bool>(promoted(std::declval<Key>()) == promoted(std::declval<Key>())));
+using equality_t =
+    decltype(static_cast<bool>(promoted(std::declval<Key>()) == promoted(std::declval<Key>())));
 template <class Key>
 inline constexpr bool is_key = compiles<equality_t, Key>;
 template <class... Keys>
@@ -51,23 +53,31 @@ struct same_key<zipped<Keys...>> {
 
 GPUPRIM_BEGIN_PER_BUILD(algorithm)
 
-template <class Input, class Keys, class SameKey, class R, class KeyOutput, class Output, class Count>
+template <class Input, class Keys, class SameKey, class R, class KeyOutput, class Output,
+          class Count>
 struct by_key_task : task_base {
   using T = typename Input::value_type;
   using key = typename Keys::value_type;
   using state_type = identity_t<R>;
   using stored = stored_t<Output, finish_t<R>>;
   using link = typename restarting<R>::state;
-  static constexpr int step = run_step(max_of(size_of<T>, size_of<key>), size_of<stored>, size_of<state_type>);
+  static constexpr int step =
+      run_step(max_of(size_of<T>, size_of<key>), size_of<stored>, size_of<state_type>);
   using value_run = held_run<T, stored, step>;
   using key_run = held_run<key, key, step>;
 
   // Indices count from a segment's head, so tiles first pass on where the latest one is.
   using latest = extreme<std::uint64_t, prefer::largest>;
-  static constexpr int link_bytes = 4 * word_count<link> + (uses_index<R> ? size_of<std::uint64_t> : 0);
+  static constexpr int link_bytes =
+      4 * word_count<link> + (uses_index<R> ? size_of<std::uint64_t> : 0);
 
   static constexpr launch_bounds bounds = scan_bounds<identity_t<R>>;
-  static constexpr scan_traits traits{step, longest_marked_run, link_bytes, bounds.blocks, {size_of<T>, size_of<stored>}, {size_of<key>, size_of<key>}};
+  static constexpr scan_traits traits{step,
+                                      longest_marked_run,
+                                      link_bytes,
+                                      bounds.blocks,
+                                      {size_of<T>, size_of<stored>},
+                                      {size_of<key>, size_of<key>}};
   static constexpr bool extends_storage = true;
   static constexpr bool defers_wait = true;
   struct alignas(16) storage {
@@ -94,7 +104,6 @@ struct by_key_task : task_base {
   GPUPRIM_DEVICE void operator()(const task_context<storage>& context) const {
     storage& shared = context.storage;
     const int lane = lane_of(linear_block().rank);
-    open_chain(map.chain, shared.links, shared.latest_heads);
     if (is_counted<Input> || is_counted<Keys>) context.wait();
     const std::int64_t size = min_of(current_size(in), current_size(keys));
     const sliced_t<Input> now = slice(in, 0, size);
@@ -105,8 +114,8 @@ struct by_key_task : task_base {
     const std::uint32_t tile_count = tiles.count();
     context.wait();
 
-    for (flat_chain chain(context.scratch, map.chain, tile_count, shared.ticket);
-         chain.has_tile(); chain.advance()) {
+    for (flat_chain chain(context.scratch, map.chain, tile_count, shared.ticket); chain.has_tile();
+         chain.advance()) {
       const piece mine = tiles.of_thread(chain.tile());
       start_loading_runs(keys_now, tiles.of_warp(chain.tile()), held_keys);
       start_loading_runs(now, tiles.of_warp(chain.tile()), runs);
@@ -118,15 +127,17 @@ struct by_key_task : task_base {
       chain.make_room();
       finish_loading_runs();
       if (mine.to > mine.from && (lane > 0 || !has_previous)) {
-        previous = has_previous ? held_keys.run(lane - 1).template load<1>(map.keys.length.length - 1)
-                                : held_keys.run(lane).template load<1>(mine.from);
+        previous = has_previous
+                       ? held_keys.run(lane - 1).template load<1>(map.keys.length.length - 1)
+                       : held_keys.run(lane).template load<1>(mine.from);
       }
       sync_lanes(all_lanes);
 
       run_heads heads{compact_keys(held_keys.run(lane), previous[0], mine), 0};
       if constexpr (uses_index<R>) {
         const std::int64_t last = heads.mask != 0 ? mine.first + heads.last() : 0;
-        const std::uint64_t open = scan_chain(chain, latest{}, static_cast<std::uint64_t>(last), shared.latest_heads, word_count<link>);
+        const std::uint64_t open = scan_chain(chain, latest{}, static_cast<std::uint64_t>(last),
+                                              shared.latest_heads, word_count<link>);
         heads.origin = mine.first - static_cast<std::int64_t>(open);
       }
       const link ours{absorb_run(reducer, runs.run(lane), mine, heads), heads.count()};
@@ -143,14 +154,17 @@ struct by_key_task : task_base {
       store_compacted(before.heads, heads.count(), max_of(keys_out.size, out.size + 1), fetch, put);
       if (tiles.is_last(mine)) {
         const link all = restarting<R>{reducer}.merge(before, ours);
-        if (all.heads > 0 && all.heads <= out.size) out.put(all.heads - 1, reducer.finish(all.open));
+        if (all.heads > 0 && all.heads <= out.size) {
+          out.put(all.heads - 1, reducer.finish(all.open));
+        }
         count.put(0, all.heads);
       }
     }
   }
 
   // Moves the heads' keys to the front, and returns their mask.
-  GPUPRIM_DEVICE static std::uint64_t compact_keys(const key_run& run, const key& before, piece mine) {
+  GPUPRIM_DEVICE static std::uint64_t compact_keys(const key_run& run, const key& before,
+                                                   piece mine) {
     std::uint64_t mask = 0;
     int found = 0;
     batch<key, 1> previous = batch_of<key, 1>([&](int) { return before; });
@@ -197,7 +211,8 @@ void reduce_by_key(const runtime::call& call, const Input& in, const Keys& keys,
   using key = typename Keys::value_type;
   if constexpr (fit_in_runs<typename Input::value_type, key, identity_t<R>, finish_t<R>>()) {
     using task = by_key_task<Input, Keys, same_key<key>, R, KeyOutput, Output, Count>;
-    run_on_tiles(call, task{{}, in, keys, {}, keys_out, out, count, reducer}, in.size, starts_tile(slice(in, 0, in.size)));
+    run_on_tiles(call, task{{}, in, keys, {}, keys_out, out, count, reducer}, in.size,
+                 starts_tile(slice(in, 0, in.size)));
   }
 }
 

@@ -25,7 +25,12 @@ struct select_task : task_base {
   static constexpr int mark_bytes = has_stencil ? size_of<mark> : 0;
 
   static constexpr launch_bounds bounds = scan_bounds<std::uint64_t>;
-  static constexpr scan_traits traits{step, longest_held_run, size_of<std::uint64_t>, bounds.blocks, {size_of<T>, size_of<kept>}, {mark_bytes, mark_bytes}};
+  static constexpr scan_traits traits{step,
+                                      longest_held_run,
+                                      size_of<std::uint64_t>,
+                                      bounds.blocks,
+                                      {size_of<T>, size_of<kept>},
+                                      {mark_bytes, mark_bytes}};
   static constexpr bool extends_storage = true;
   static constexpr bool defers_wait = true;
   struct alignas(16) storage {
@@ -42,14 +47,14 @@ struct select_task : task_base {
 
   GPUPRIM_DEVICE void prefetch() const {
     const sliced_t<Input> all = slice(in, 0, in.size);
-    flat_tiles(all, 0, in.size, map.values.length.length).prefetch(all, static_cast<std::uint32_t>(linear_grid().rank));
+    flat_tiles(all, 0, in.size, map.values.length.length)
+        .prefetch(all, static_cast<std::uint32_t>(linear_grid().rank));
   }
 
   GPUPRIM_DEVICE void operator()(const task_context<storage>& context) const {
     storage& shared = context.storage;
     const int length = map.values.length.length;
     const int lane = lane_of(linear_block().rank);
-    open_chain(map.chain, shared.counts);
     if (is_counted<Input> || is_counted<Stencil>) context.wait();
     sliced_t<Input> now = settled(in);
     if constexpr (has_stencil) now.size = min_of(now.size, current_size(stencil));
@@ -59,13 +64,15 @@ struct select_task : task_base {
     const std::uint32_t tile_count = tiles.count();
     context.wait();
 
-    for (flat_chain chain(context.scratch, map.chain, tile_count, shared.ticket);
-         chain.has_tile(); chain.advance()) {
+    for (flat_chain chain(context.scratch, map.chain, tile_count, shared.ticket); chain.has_tile();
+         chain.advance()) {
       const piece ours = tiles.of_warp(chain.tile());
       start_loading_runs(now, ours, runs);
       if constexpr (has_stencil) start_loading_runs(slice(stencil, 0, now.size), ours, marks);
       tiles.prefetch_ahead(now, chain.tile(), map.tiles_ahead);
-      if constexpr (has_stencil) tiles.prefetch_ahead(slice(stencil, 0, now.size), chain.tile(), map.tiles_ahead);
+      if constexpr (has_stencil) {
+        tiles.prefetch_ahead(slice(stencil, 0, now.size), chain.tile(), map.tiles_ahead);
+      }
       chain.make_room();
       finish_loading_runs();
 
@@ -123,7 +130,8 @@ void select(const runtime::call& call, const Input& in, const Stencil& stencil,
             const Predicate& predicate, const Output& out, const Count& count) {
   if constexpr (fit_in_runs<typename Input::value_type, typename Stencil::value_type>()) {
     using task = select_task<What, Input, Stencil, Predicate, Output, Count>;
-    run_on_tiles(call, task{{}, in, {}, stencil, out, count, predicate}, in.size, starts_tile(slice(in, 0, in.size)));
+    run_on_tiles(call, task{{}, in, {}, stencil, out, count, predicate}, in.size,
+                 starts_tile(slice(in, 0, in.size)));
   }
 }
 

@@ -45,7 +45,7 @@ struct row_storage {
 // All threads call this first.
 template <class State>
 GPUPRIM_DEVICE void open_rows(const row_teams& teams, row_storage<State>& storage) {
-  if (teams.cluster_bits > 0) open_cluster(cluster_of_row(teams).size, storage.of_cluster);
+  if (teams.cluster_bits > 0) open_cluster(storage.of_cluster, cluster_of_row(teams).size);
 }
 
 // A team's first thread in each block gets the states of all the row's threads, merged in order.
