@@ -43,8 +43,9 @@ inline std::vector<std::size_t> lengths_within(rng& random, std::size_t size) {
   const std::size_t usual = 1 + pick_size(random, size + 2);
   const std::size_t kind = random() % 4;
   std::vector<std::size_t> lengths;
-  for (std::size_t length = 0; length <= size; size -= length) {
+  for (std::size_t length = 0, left = size; length <= left;) {
     lengths.push_back(length);
+    left -= length;
     if (kind == 3 && random() % (size / usual + 1) == 0) lengths.resize(lengths.size() + 70000);
     length = kind == 0   ? usual
              : kind == 1 ? pick(random, 0, 2 * usual)

@@ -130,15 +130,15 @@ struct tuning {
   } segments;
 
   struct for_scan {
-    int run_bytes = 256;        // of shared memory, for each thread: A0
-    int threads = 256;          // to a block, at most: A1
-    int lone_steps = 3;         // up to so many for each thread, one block takes all: A2
-    int spread_tiles = 3;       // to a multiprocessor, before runs grow: A3
-    int ahead_bytes = 6 << 20;  // that blocks prefetch: A4
-    int era_tiles = 1024;       // if scratch allows: A5
-    int least_era_depth = 16;   // of each strip, which saves scratch: A6
-    int strip_columns = 32;     // side by side in a tile: A7
-    int thin_height = 16;       // up to which a thread takes whole columns: A8
+    int run_bytes = 256;        // of shared memory, for each thread: 50/26*
+    int threads = 256;          // to a block, at most: 78/0*
+    int lone_steps = 3;         // up to so many for each thread, one block takes all: 53/0*
+    int spread_tiles = 3;       // to a multiprocessor, before runs grow: 21/8*
+    int ahead_bytes = 6 << 20;  // that blocks prefetch: 3/15*
+    int era_tiles = 1024;       // if scratch allows: 11/11*
+    int least_era_depth = 16;   // of each strip, which saves scratch: 0/0*
+    int strip_columns = 32;     // side by side in a tile: 7/63*
+    int thin_height = 16;       // tallest columns that a thread takes: untimed
   } scan;
 };
 
