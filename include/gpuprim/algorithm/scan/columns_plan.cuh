@@ -73,11 +73,11 @@ inline scan_columns_plan plan_scan_columns(const scan_layout& layout, const scan
   const std::int64_t spread_steps =
       height * map.all_columns /
       (std::int64_t{tune.spread_tiles} * device.multiprocessors * largest * work.step);
-  const auto most_steps =
+  const auto step_limit =
       static_cast<int>(clamped(spread_steps, 1, work.most_steps(largest, device, tune)));
   const bool goes_down = map.reads_down || map.writes_down;
   const std::int64_t width = map.writes_down ? 1 : min_of(map.all_columns, tune.strip_columns);
-  const int busy_length = goes_down ? work.step : most_steps * work.step;
+  const int busy_length = goes_down ? work.step : step_limit * work.step;
   while (1 << map.lane_bits < warp_size && busy_length << map.lane_bits < height) {
     // An era has up to the square of the lanes from each strip, and must keep the GPU busy.
     const std::int64_t era = divide_up(map.all_columns, largest >> map.lane_bits)
@@ -91,7 +91,7 @@ inline scan_columns_plan plan_scan_columns(const scan_layout& layout, const scan
   const std::int64_t strips = divide_up(map.all_columns, largest / lanes);
   const auto threads =
       static_cast<int>(round_up(divide_up(map.all_columns, strips) * lanes, warp_size));
-  const std::int64_t depth = divide_up(height, lanes * most_steps * work.step);
+  const std::int64_t depth = divide_up(height, lanes * step_limit * work.step);
   const auto length = static_cast<int>(round_up(divide_up(height, depth * lanes), work.step));
   map.columns = threads / lanes;
   map.runs = work.values.layout(length);

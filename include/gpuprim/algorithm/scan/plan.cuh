@@ -73,15 +73,15 @@ struct flat_scan_plan : mapped_plan<flat_scan_mapping> {
 inline flat_scan_plan plan_flat_scan(std::int64_t size, const scan_traits& work,
                                      device_facts device, const tuning::for_scan& tune) {
   int threads = work.fitting_threads(tune.threads, device);
-  const int most_steps = work.most_steps(threads, device, tune);
+  const int step_limit = work.most_steps(threads, device, tune);
   const auto steps_in = [&](int blocks) {
     return divide_up(size, std::int64_t{blocks} * threads * work.step);
   };
 
   // One block needs no scratch and no tickets.
-  const bool is_lone = steps_in(1) <= min_of(tune.lone_steps, most_steps);
+  const bool is_lone = steps_in(1) <= min_of(tune.lone_steps, step_limit);
   const std::int64_t steps = steps_in(is_lone ? 1 : tune.spread_tiles * device.multiprocessors);
-  const int length = static_cast<int>(min_of(steps, most_steps)) * work.step;
+  const int length = static_cast<int>(min_of(steps, step_limit)) * work.step;
   if (is_lone) threads = static_cast<int>(round_up(divide_up(size, length), warp_size));
 
   const std::int64_t tiles = divide_up(size, threads * length);
